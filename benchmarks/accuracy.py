@@ -1,7 +1,7 @@
 """`train gradient` at several budgets, beside published accuracies and LUTs.
 
 Each config in examples/accuracy/ is run whole, with each seed: the circuit is simulated on the
-test rows, proved, and counted by Yosys from the raw features to the class index.
+test rows, proved, and counted by the script that COUNT_LUTS names.
 """
 
 from pathlib import Path
@@ -10,10 +10,10 @@ import numpy as np
 import yaml
 
 from benchmarks.common import corpus, print_table
-from benchmarks.configs import measure_asked, run_seeds
+from benchmarks.configs import EXAMPLES, most_seconds, parser_for, run_seeds, spread, work_folder
 from benchmarks.slides import cifar10
 
-CONFIGS = Path(__file__).parent.parent / "examples" / "accuracy"
+CONFIGS = EXAMPLES / "accuracy"
 # Bacellar et al. 2024: percent right on MNIST, and LUTs by Vivado without the encoder.
 DWN = ((97.1, 692), (97.9, 1_413), (98.3, 4_082))
 
@@ -37,24 +37,30 @@ def measure(name: str, seeds: int, folder: Path) -> list[object]:
     """A row of the table. The rival is the most accurate one that the mean accuracy reaches."""
     config = CONFIGS / f"{name}.yaml"
     provide(yaml.safe_load(config.read_text())["data"]["source"], folder)
-    reports = run_seeds(config, seeds, folder)
-    percents = np.array([100 * report.evaluation.accuracy for report in reports])
-    luts = np.array([report.synthesis.luts for report in reports])
-    on_dwns_terms = name.startswith("mnist") and reports[0].design["target"] == "xilinx"
-    rival = max((r for r in DWN if on_dwns_terms and r[0] <= percents.mean()), default=None)
+    runs = run_seeds(config, seeds, folder)
+    percents = [100 * run.evaluation.accuracy for run in runs]
+    counts = [run.count() for run in runs]
+    luts = [count["luts"] for count in counts]
+    reached = [r for r in DWN if name.startswith("mnist") and r[0] <= np.mean(percents)]
+    rival = max(reached, default=None)
     return [
         name,
-        f"{percents.mean():.2f} ({percents.min():.2f} to {percents.max():.2f})",
-        f"{luts.mean():,.0f} ({luts.min():,} to {luts.max():,})",
+        spread(percents, ".2f"),
+        spread(luts, ",.0f"),
+        max(count["dual_output"] for count in counts),
         rival and f"{rival[0]}% in {rival[1]:,}",
-        rival and f"{luts.max() / rival[1]:.2f}",
-        round(min(report.seconds["train"] for report in reports)),
+        rival and f"{max(luts) / rival[1]:.2f}",
+        most_seconds(runs),
     ]
 
 
 def main() -> None:
-    rows = measure_asked(__doc__, [path.stem for path in sorted(CONFIGS.glob("*.yaml"))], measure)
-    print_table(["Config", "Accuracy %", "LUTs", "DWN", "Most / its LUTs", "Training s"], rows)
+    names = [path.stem for path in sorted(CONFIGS.glob("*.yaml"))]
+    arguments = parser_for(__doc__, names).parse_args()
+    with work_folder(arguments) as folder:
+        rows = [measure(name, arguments.seeds, folder) for name in arguments.names]
+    header = ["Config", "Accuracy %", "LUTs", "Dual-output", "DWN", "Most / its LUTs"]
+    print_table([*header, "CPU s to train"], rows)
 
 
 if __name__ == "__main__":

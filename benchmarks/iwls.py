@@ -1,29 +1,20 @@
-"""The IWLS 2020 tasks: learn a Boolean function from examples, beside two contest teams' scores."""
+"""The IWLS 2020 tasks: learn a Boolean function from examples, beside two contest teams' scores.
+
+examples/iwls/task.yaml is run whole on each task, with each seed: the circuit is simulated on the
+test rows and proved.
+"""
 
 import argparse
 import csv
-import os
-import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.common import Split, corpus, print_table
-from lut2hw import AigClassifier, Model, compile_project, load_dataset, prove, verify
+from benchmarks.configs import EXAMPLES, Run, most_seconds, parser_for, run_seeds, work_folder
+from lut2hw import AigClassifier, load_dataset
 
-CONTEST_GATES = 5000
 TEAMS = {"team2_ufpel": "UFPel", "team9_cgp": "CGP"}
-
-
-class Run(NamedTuple):
-    """One fit of one task."""
-
-    accuracy: float
-    gates: int
-    cpu_seconds: float
-    found_by: str
 
 
 def read(task: str, *parts: str) -> Split:
@@ -40,32 +31,17 @@ def mixed(split: Split) -> Split:
     return Split(split.rows[:, rng.permutation(width)] ^ flips, split.labels)
 
 
-def check(task: str, model: Model, rows: np.ndarray) -> None:
-    """Compile, simulate on these rows, and prove."""
-    with TemporaryDirectory() as folder:
-        project = compile_project(model, Path(folder, task))
-        passed, verdict = verify(project, rows, sim="icarus").passed, prove(project).verdict
-    print(f"{task}: {'verified' if passed else 'MISMATCH'}, {verdict}", file=sys.stderr)
-    if not passed or verdict != "proved":
-        sys.exit(f"the circuit of {task} failed its checks")
-
-
-def runs_of(task: str, options: argparse.Namespace, checked: bool) -> list[Run]:
-    """One for each seed. The time includes ABC's."""
-    parts = (["train"], ["valid"]) if options.valid else (["train", "valid"], ["test"])
+def runs_of(task: str, arguments: argparse.Namespace, folder: Path) -> list[Run]:
+    """One for each seed."""
+    parts = (["train"], ["valid"]) if arguments.valid else (["train", "valid"], ["test"])
     known, scored = (read(task, *part) for part in parts)
-    if options.mixed:
+    if arguments.mixed:
         known, scored = mixed(known), mixed(scored)
-    runs = []
-    for seed in range(options.seeds):
-        started = sum(os.times()[:4])
-        learner = AigClassifier(max_gates=CONTEST_GATES, random_state=seed).fit(*known)
-        seconds = sum(os.times()[:4]) - started
-        runs.append(Run(learner.score(*scored), learner.gates_, seconds, learner.found_by_))
-        print(task, seed, *runs[-1], file=sys.stderr)
-        if checked and seed == 0:
-            check(task, learner.model_, scored.rows)
-    return runs
+    own = folder / (task + "-valid" * arguments.valid + "-mixed" * arguments.mixed)
+    own.mkdir(exist_ok=True)
+    arrays = zip(("x_train", "y_train", "x_test", "y_test"), (*known, *scored), strict=True)
+    np.savez(own / "task.npz", **dict(arrays))
+    return run_seeds(EXAMPLES / "iwls" / "task.yaml", arguments.seeds, own)
 
 
 def team_scores(team: str, tasks: list[str]) -> np.ndarray:
@@ -79,17 +55,22 @@ def team_scores(team: str, tasks: list[str]) -> np.ndarray:
 
 def report(results: dict[str, list[Run]]) -> None:
     """Print each task, and then the means."""
-    ours = np.array([[run[:3] for run in runs] for runs in results.values()])
+    ours = np.array(
+        [
+            [(run.evaluation.accuracy, run.model.origin["gates"]) for run in runs]
+            for runs in results.values()
+        ]
+    )
     teams = {name: team_scores(team, list(results)) for team, name in TEAMS.items()}
     lines = []
     for i, (task, runs) in enumerate(results.items()):
-        accuracy, gates, seconds = ours[i].mean(axis=0)
-        methods = ", ".join(sorted({run.found_by for run in runs}))
+        accuracy, gates = ours[i].mean(axis=0)
+        methods = ", ".join(sorted({run.model.origin["found_by"] for run in runs}))
         rivals = [scores[i, 0] for scores in teams.values()]
-        lines.append([task, accuracy, round(gates), f"{seconds:.1f}", methods, *rivals])
-    print_table(["Task", "Accuracy", "ANDs", "CPU s", "Found by", *teams], lines)
-    means = {f"seed {seed}": ours[:, seed, :2].mean(axis=0) for seed in range(ours.shape[1])}
-    means["all seeds"] = overall = ours[:, :, :2].mean(axis=(0, 1))
+        lines.append([task, accuracy, round(gates), most_seconds(runs), methods, *rivals])
+    print_table(["Task", "Accuracy", "ANDs", "Most CPU s", "Found by", *teams], lines)
+    means = {f"seed {seed}": ours[:, seed].mean(axis=0) for seed in range(ours.shape[1])}
+    means["all seeds"] = overall = ours.mean(axis=(0, 1))
     means |= {name: scores.mean(axis=0) for name, scores in teams.items()}
     print_table(
         ["Mean", "Accuracy", "ANDs", "Errors over ours", "ANDs over ours"],
@@ -98,30 +79,20 @@ def report(results: dict[str, list[Run]]) -> None:
             for name, (mean, gates) in means.items()
         ],
     )
-    times = ours[..., 2]
-    print(f"CPU seconds a task: {times.mean():.1f} on average, {times.max():.1f} at most")
+    if times := [run.seconds for runs in results.values() for run in runs if run.seconds]:
+        print(f"CPU seconds to train: {np.mean(times):.1f} on average, {max(times):.1f} at most")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="*", help="such as ex00; by default all")
-    parser.add_argument("--seeds", type=int, default=3)
+    files = sorted((corpus() / "iwls2020").glob("*.train.pla.xz"))
+    parser = parser_for(__doc__, [file.name.split(".")[0] for file in files])
     parser.add_argument("--valid", action="store_true", help="learn from train, score on valid")
     parser.add_argument("--mixed", action="store_true", help="shuffle and invert the columns")
-    parser.add_argument(
-        "--check",
-        type=int,
-        default=3,
-        metavar="N",
-        help="verify and prove seed 0 of every Nth task",
-    )
-    options = parser.parse_args()
-    files = sorted((corpus() / "iwls2020").glob("*.train.pla.xz"))
-    tasks = options.tasks or [file.name.split(".")[0] for file in files]
+    arguments = parser.parse_args()
     noise = np.random.default_rng(0).integers(2, size=(500, 9))
     AigClassifier(moves=100).fit(noise[:, 1:], noise[:, 0])  # So that no timing includes Numba's.
-    checked = tasks[:: options.check] if options.check else []
-    report({task: runs_of(task, options, task in checked) for task in tasks})
+    with work_folder(arguments) as folder:
+        report({task: runs_of(task, arguments, folder) for task in arguments.names})
 
 
 if __name__ == "__main__":

@@ -1,19 +1,17 @@
 """`train auto` on BTHOWeN's eight UCI sets, beside its published accuracies and LUTs.
 
 Each config in examples/uci/ is run whole, with each seed: the circuit is simulated on the test
-rows, proved, and counted by Yosys from the raw features to the class index.
+rows, proved, and counted by the script that COUNT_LUTS names.
 """
 
 import json
-import os
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.common import corpus, print_table
-from benchmarks.configs import measure_asked, run_seeds
+from benchmarks.configs import EXAMPLES, most_seconds, parser_for, run_seeds, spread, work_folder
 
-CONFIGS = Path(__file__).parent.parent / "examples" / "uci"
 # Susskind et al., PACT 2022: percent right, and LUTs by Vivado without the encoder.
 BTHOWEN = {
     "ecoli": (87.5, 353),
@@ -43,29 +41,30 @@ def write_splits(name: str, folder: Path) -> None:
 def measure(name: str, seeds: int, folder: Path) -> list[object]:
     """A row of the table."""
     write_splits(name, folder)
-    start = sum(os.times()[:4])
-    reports = run_seeds(CONFIGS / f"{name}.yaml", seeds, folder)
-    seconds = (sum(os.times()[:4]) - start) / seeds
-    percents = np.array([100 * report.evaluation.accuracy for report in reports])
-    luts = np.array([report.synthesis.luts for report in reports])
-    rows, (rival, rival_luts) = reports[0].evaluation.rows, BTHOWEN[name]
+    runs = run_seeds(EXAMPLES / "uci" / f"{name}.yaml", seeds, folder)
+    accuracies, counts = [run.evaluation.accuracy for run in runs], [run.count() for run in runs]
+    luts = [count["luts"] for count in counts]
+    rows, (rival, rival_luts) = runs[0].evaluation.rows, BTHOWEN[name]
     return [
         name,
         rows,
         f"{rival}% in {rival_luts:,}",
-        f"{percents.mean():.2f} ({percents.min():.2f}-{percents.max():.2f})",
-        f"{percents.mean() * rows / 100 - round(rival * rows / 100):+,.1f}",
-        f"{luts.mean():,.0f} ({luts.min():,}-{luts.max():,})",
-        f"{luts.max() / rival_luts:.2f}",
-        ", ".join(dict.fromkeys(report.model.origin["chosen"] for report in reports)),
-        round(seconds),
+        spread([100 * accuracy for accuracy in accuracies], ".2f"),
+        f"{np.mean(accuracies) * rows - round(rival * rows / 100):+,.1f}",
+        spread(luts, ",.0f"),
+        max(count["dual_output"] for count in counts),
+        f"{max(luts) / rival_luts:.2f}",
+        ", ".join(dict.fromkeys(run.model.origin["chosen"] for run in runs)),
+        most_seconds(runs),
     ]
 
 
 def main() -> None:
-    rows = measure_asked(__doc__, list(BTHOWEN), measure)
-    header = ["Set", "Test rows", "BTHOWeN", "Accuracy %", "Rows ahead", "LUTs", "Most / its LUTs"]
-    print_table([*header, "Chosen", "CPU s a run"], rows)
+    arguments = parser_for(__doc__, list(BTHOWEN)).parse_args()
+    with work_folder(arguments) as folder:
+        rows = [measure(name, arguments.seeds, folder) for name in arguments.names]
+    header = ["Set", "Test rows", "BTHOWeN", "Accuracy %", "Rows ahead", "LUTs", "Dual-output"]
+    print_table([*header, "Most / its LUTs", "Chosen", "CPU s to train"], rows)
 
 
 if __name__ == "__main__":
