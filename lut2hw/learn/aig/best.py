@@ -47,7 +47,7 @@ class Effort:
 
     def affordable(self, aig: Aig, task: Task) -> int:
         """The moves on a graph of this size within a bound on the work of all tasks."""
-        work_a_move = 100 + len(task.target) + aig.n_inputs + 2 * len(aig.gates)
+        work_a_move = 100 + len(task.target) + aig.n_inputs + 3 * len(aig.gates)
         return self.moves or max(1, _MOST_WORK // (self.n_tasks * work_a_move))
 
     def moves_for(self, aig: Aig, task: Task) -> int:
