@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.common import binary_mnist, mnist, peak_megabytes, print_table, timed
 from benchmarks.thesis.runs import ensemble, fit, network
-from lut2hw.learn import learner_class
+from lut2hw.workflow.learners import learner_class
 
 CASES = {
     **{f"5x1024, arity {arity}": network(arity=arity) for arity in (8, 10, 12, 16)},

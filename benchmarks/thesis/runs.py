@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.common import binary_mnist
-from lut2hw.learn import learner_class
 from lut2hw.learn.base import Learner
+from lut2hw.workflow.learners import learner_class
 
 SEEDS = 3
 WIDE, NARROW = (1024,) * 5, (64,) * 5

@@ -7,8 +7,8 @@ import click
 
 from lut2hw.cli.options import json_flag
 from lut2hw.cli.session import CHECK_FAILED
-from lut2hw.learn import LEARNERS
 from lut2hw.report.as_json import to_json
+from lut2hw.workflow.learners import LEARNERS
 
 _config_argument = click.argument("config", metavar="[CONFIG.yaml]", default="lut2hw.yaml")
 

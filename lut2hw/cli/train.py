@@ -7,7 +7,7 @@ import click
 
 from lut2hw.cli.options import DataArgument, FieldsCommand, data_options, given, output_option
 from lut2hw.cli.session import note
-from lut2hw.learn import LEARNERS, learner_class
+from lut2hw.workflow.learners import LEARNERS, learner_class
 
 # The estimators' own docstrings would cost the import of scikit-learn.
 _SUMMARIES = {

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
 from functools import cache
-from typing import Annotated, Any, Self, TypeVar, get_type_hints
+from typing import Annotated, Any, ClassVar, Self, TypeVar, get_type_hints
 
 import numpy as np
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
@@ -12,7 +12,6 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from lut2hw.errors import InputError
-from lut2hw.learn import LEARNERS
 from lut2hw.learn.encoding import Encoding, fit_encoder, refuse_non_finite
 from lut2hw.learn.examples import Examples
 from lut2hw.learn.labels import binarise, index_classes, resolve_positive
@@ -38,7 +37,10 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
 
     A subclass is a dataclass like this one, and defines `_learn`. Its fields are the one
     declaration of its options: the checks in `fit`, the CLI and the YAML keys follow from them.
+    `kind` is its name in `lut2hw train KIND`.
     """
+
+    kind: ClassVar[str | None] = None
 
     positive: Annotated[
         tuple[Label, ...] | None,
@@ -148,11 +150,9 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
         return self._learn(examples, np.random.default_rng(self.random_state))
 
     def _origin(self) -> dict[str, Any]:
-        name = type(self).__name__
-        kind = next((kind for kind, place in LEARNERS.items() if place.endswith(f":{name}")), name)
         adapters = _adapters(type(self)).items()
         options = {key: a.dump_python(getattr(self, key), mode="json") for key, a in adapters}
-        return {"learner": kind, "options": options}
+        return {"learner": self.kind or type(self).__name__, "options": options}
 
     def _labels(self, y: Any, rows: int) -> np.ndarray:
         if y is None:

@@ -33,6 +33,8 @@ class LutEnsembleClassifier(LayeredLearner):
     the bits of their magnitudes in the model. See `LayeredLearner` for the sizes.
     """
 
+    kind = "lut-ensemble"
+
     layers: Annotated[Widths, Field(description="Tables in each hidden layer of a member.")] = (6,)
     ties: Annotated[
         Ties, Field(description="A tied or unseen entry is random, or follows its inputs.")

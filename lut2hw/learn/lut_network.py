@@ -33,6 +33,8 @@ class LutNetworkClassifier(LayeredLearner):
     table on the rows of its task. See `LayeredLearner` for the sizes.
     """
 
+    kind = "lut-network"
+
     layers: Annotated[
         Widths | None, Field(description="Tables in each hidden layer; by default 256,64,16.")
     ] = None

@@ -31,6 +31,8 @@ class WisardClassifier(DescentOptions, Learner):
     the counters.
     """
 
+    kind = "wisard"
+
     method: Annotated[
         Literal["symbolic", "bloom", "gradient"],
         Field(

@@ -13,10 +13,10 @@ from lut2hw.flow.board.description import load_board
 from lut2hw.formats.options import ImportOptions
 from lut2hw.formats.thermometer import names_a_file
 from lut2hw.formats.yaml_file import YamlFile, read_yaml
-from lut2hw.learn import LEARNERS, learner_class
 from lut2hw.learn.base import Listed
 from lut2hw.learn.gradient.options import FinetuneOptions
 from lut2hw.model import Label
+from lut2hw.workflow.learners import LEARNERS, learner_class
 
 Family = Literal["generic", "xilinx", "ice40", "ecp5", "gowin"]
 Columns = Annotated[tuple[str | int, ...], Listed]

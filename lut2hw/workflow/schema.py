@@ -5,8 +5,8 @@ from typing import Any, Literal, Union
 from pydantic import create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from lut2hw.learn import LEARNERS
 from lut2hw.workflow import config
+from lut2hw.workflow.learners import LEARNERS
 
 
 class _WithShortLists(GenerateJsonSchema):

@@ -10,8 +10,8 @@ from lut2hw.data import Dataset, load_dataset
 from lut2hw.data.cells import is_number
 from lut2hw.errors import InputError, suggest
 from lut2hw.files import naming
-from lut2hw.learn import learner_class
 from lut2hw.model import Model
+from lut2hw.workflow.learners import learner_class
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance

@@ -6,8 +6,8 @@ import fastjsonschema
 import pytest
 import yaml
 
-from lut2hw.learn import LEARNERS
 from lut2hw.workflow.config import read_config
+from lut2hw.workflow.learners import LEARNERS
 from lut2hw.workflow.schema import config_schema
 from tests.cli.test_run import ROOT, blocks
 

@@ -6,8 +6,8 @@ import pytest
 
 from lut2hw.formats import load_model
 from lut2hw.formats.bthowen import with_training_data
-from lut2hw.learn import LEARNERS
 from lut2hw.model import Model
+from lut2hw.workflow.learners import LEARNERS
 from tests.formats.checkpoints import dumps, state_dict, torch_save
 from tests.formats.networks import Bloom, torchlogix_arrays
 

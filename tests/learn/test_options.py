@@ -14,9 +14,9 @@ from sklearn.datasets import load_digits
 
 import lut2hw
 from lut2hw.cli import main
-from lut2hw.learn import learner_class
 from lut2hw.learn.gradient.options import DescentOptions
 from lut2hw.workflow.config import read_config
+from lut2hw.workflow.learners import learner_class
 from tests.projects import tool_environment
 
 PAGE = Path(__file__).parents[2] / "docs/learners.md"

@@ -35,6 +35,8 @@ class AigClassifier(Learner):
     `found_by_` names the methods that the circuit came from.
     """
 
+    kind = "aig"
+
     method: Annotated[
         Literal["best", "greedy"],
         Field(

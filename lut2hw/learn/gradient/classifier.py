@@ -15,6 +15,8 @@ from lut2hw.model import Label, Model, Table
 class GradientClassifier(WiringOptions, Learner):
     """One layer of tables that each vote for a class, with entries and wiring found by descent."""
 
+    kind = "gradient"
+
     def _fit_model(self, table: Table, labels: np.ndarray, classes: tuple[Label, ...]) -> Model:
         # Distortions and edges need the pixels, of which the examples keep only thresholds.
         self._images = table if table.image_shape else None

@@ -43,6 +43,8 @@ class AutoClassifier(Learner):
     After `fit`, `luts_` holds Yosys's count, and `validation_accuracy_` what the choice rested on.
     """
 
+    kind = "auto"
+
     max_luts: Annotated[
         int, Field(description="The budget, with the encoder and the argmax.", ge=1, le=10_000_000)
     ] = 1000
