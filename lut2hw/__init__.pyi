@@ -17,7 +17,11 @@ from .hdl import Classifier as Classifier
 from .hdl import StreamClassifier as StreamClassifier
 from .hdl import to_verilog as to_verilog
 from .hdl.folded import FoldedClassifier as FoldedClassifier
-from .learn.estimators import ( as (
+from .learn.estimators import AigClassifier as AigClassifier
+from .learn.estimators import GradientClassifier as GradientClassifier
+from .learn.estimators import LutEnsembleClassifier as LutEnsembleClassifier
+from .learn.estimators import LutNetworkClassifier as LutNetworkClassifier
+from .learn.estimators import WisardClassifier as WisardClassifier
 from .learn.gradient import RelaxedModel as RelaxedModel
 from .model import Model as Model
 from .workflow.auto.classifier import AutoClassifier as AutoClassifier
