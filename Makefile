@@ -4,7 +4,9 @@ VENV ?= .venv
 PYTEST_ARGS ?=
 
 BIN := $(VENV)/bin
-# Python compiles the few modules that get imported sooner than pip compiles them all.
+# Python compiles the few modules that get imported sooner than pip compiles them all. It must be
+# allowed to keep them, or every command would compile Numba and SciPy again.
+unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --no-compile --quiet
 
 .PHONY: help install install-test demo test lint
@@ -15,11 +17,13 @@ help:
 	@echo "make test      run the tests; LUT2HW_CORPUS adds those on real data"
 	@echo "make lint      run ruff, mypy and the rules on imports"
 
+# What is run later, outside make, may not be allowed to keep bytecode.
 install: $(VENV)/.installed
+	-@$(BIN)/python -m compileall -qq -j 0 -x '/tests?/' $(VENV)/lib lut2hw
 
 install-test: $(VENV)/.installed-test
 
-demo: install
+demo: $(VENV)/.installed
 	$(BIN)/lut2hw run examples/digits.yaml
 
 test: install-test
