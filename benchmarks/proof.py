@@ -13,12 +13,12 @@ import numpy as np
 
 from benchmarks.common import binary_mnist, corpus, print_table, timed
 from benchmarks.referee import flattening
+from lut2hw import LutEnsembleClassifier
 from lut2hw.external.yosys import run_abc, run_yosys
 from lut2hw.flow.project import Project
 from lut2hw.flow.proof import prove
 from lut2hw.formats import load_model
 from lut2hw.formats.aiger import to_aiger
-from lut2hw.learn.lut_ensemble import LutEnsembleClassifier
 from lut2hw.model import Encoder, LogicBuilder, Model, Vote
 from lut2hw.model.expand import expand
 from lut2hw.model.lossy import with_inputs

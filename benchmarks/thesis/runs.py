@@ -6,14 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.common import binary_mnist
-from lut2hw.learn.base import Learner
-from lut2hw.workflow.learners import learner_class
+from lut2hw import AigClassifier, LutEnsembleClassifier, LutNetworkClassifier, WisardClassifier
+from lut2hw.learn.estimators import Estimator
 
 SEEDS = 3
 WIDE, NARROW = (1024,) * 5, (64,) * 5
 DISCARDING = {"discard": 50, "patience": 10}
 # The thesis trains on all rows and keeps its weights as floats.
 UNROUNDED = {"weight_bits": 32}
+_ESTIMATORS = {
+    estimator.kind: estimator
+    for estimator in (AigClassifier, LutEnsembleClassifier, LutNetworkClassifier, WisardClassifier)
+}
 
 
 class Accuracy(NamedTuple):
@@ -34,12 +38,12 @@ def ensemble(method: str, **options: Any) -> dict[str, Any]:
     return {**usual, "method": method, **options}
 
 
-def fit(kind: str, **options: Any) -> Learner:
+def fit(kind: str, **options: Any) -> Estimator:
     """A learner that has seen the training rows."""
-    return learner_class(kind)(**options).fit(*binary_mnist("train"))
+    return _ESTIMATORS[kind](**options).fit(*binary_mnist("train"))
 
 
-def accuracy_of(learner: Learner) -> Accuracy:
+def accuracy_of(learner: Estimator) -> Accuracy:
     """Of a learner that has been fitted."""
     return Accuracy(*(learner.score(*binary_mnist(split)) for split in ("train", "test")))
 

@@ -1,6 +1,9 @@
 """Evaluates truth tables on planes."""
 
+import inspect
 import math
+import sys
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,6 +16,8 @@ MAX_MUX_ARITY = 10
 _SCRATCH_PLANES = 16 + MAX_MUX_ARITY
 _BLOCK_WORDS = 128
 _BLOCK_BYTES = 1 << 25
+# Python walks this many pins sooner than Numba starts.
+_MOST_INTERPRETED_PINS = 200_000
 
 
 class TableProgram:
@@ -33,9 +38,13 @@ class TableProgram:
         for node in np.flatnonzero(sparse):
             keys = words[word_start[node] : word_start[node + 1]]
             fill_slots(keys, slots[slot_start[node] : slot_start[node + 1]])
-        wide = np.flatnonzero(sparse | (np.diff(fanin_start) > MAX_MUX_ARITY))
         self._nodes, self._tables = len(sparse), (fanin_start, fanin, word_start, words)
-        self._wide = (slot_start, slots, wide) if len(wide) else None
+        self._hashed = (slot_start, slots)
+        wide = sparse | (np.diff(fanin_start) > MAX_MUX_ARITY)
+        # Runs of narrow tables and of wide ones take turns, each with a kernel of its own.
+        turns = np.flatnonzero(np.diff(wide, prepend=False)).tolist()
+        runs = enumerate(pairwise([0, *turns, len(wide)]))
+        self._runs = [(turn % 2 == 1, nodes) for turn, nodes in runs if nodes[0] < nodes[1]]
 
     def run(self, planes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         """The planes of the `wanted` signals, given those of the inputs."""
@@ -47,10 +56,11 @@ class TableProgram:
         for first in range(0, n_words, block):
             size = min(block, n_words - first)
             values[: len(planes), :size] = planes[:, first : first + size]
-            if self._wide:
-                _run(*self._tables, *self._wide, values)
-            else:
-                _run_muxes(*self._tables, (0, self._nodes), values)
+            for wide, nodes in self._runs:
+                if wide:
+                    _run_by_address(*self._tables, *self._hashed, nodes, values)
+                else:
+                    _run_muxes(*self._tables, nodes, values)
             if size == n_words:
                 return values.take(wanted, axis=0)
             result[:, first : first + size] = values.take(wanted, axis=0)[:, :size]
@@ -140,28 +150,23 @@ def apply_by_address(addresses: np.ndarray, table: np.ndarray, result: np.ndarra
 
 
 @kernel
-def _run(
+def _run_by_address(
     fanin_start: np.ndarray,
     fanin: np.ndarray,
     word_start: np.ndarray,
     words: np.ndarray,
     slot_start: np.ndarray,
     all_slots: np.ndarray,
-    wide: np.ndarray,
+    nodes: tuple[int, int],
     values: np.ndarray,
 ) -> None:
-    """Evaluate the `wide` tables by address, and the runs between them by multiplexers."""
-    nodes, size = len(fanin_start) - 1, values.shape[1]
-    addresses, addressed = np.empty(64 * size, np.uint64), -1
-    done = 0
-    for node in wide:
-        if done < node:
-            _run_muxes(fanin_start, fanin, word_start, words, (done, node), values)
-        done = node + 1
-        if addressed < 0 or not same_inputs(fanin_start, fanin, node, addressed):
+    """Evaluate a range of wide or sparse tables, a row at a time."""
+    size = values.shape[1]
+    addresses = np.empty(64 * size, np.uint64)
+    for node in range(*nodes):
+        if node == nodes[0] or not same_inputs(fanin_start, fanin, node, node - 1):
             gather_addresses(values, fanin[fanin_start[node] : fanin_start[node + 1]], addresses)
-            addressed = node
-        result = values[len(values) - _SCRATCH_PLANES - nodes + node]
+        result = values[len(values) - _SCRATCH_PLANES - (len(fanin_start) - 1) + node]
         table = words[word_start[node] : word_start[node + 1]]
         if slot_start[node] == slot_start[node + 1]:
             apply_by_address(addresses, table, result)
@@ -173,14 +178,21 @@ def _run(
                 present = find(addresses[64 * word + row], table, slots) >= 0
                 bits |= np.uint64(present) << np.uint64(row)
             result[word] = bits
-    _run_muxes(fanin_start, fanin, word_start, words, (done, nodes), values)
 
 
-@kernel
 def reaching(
     n_inputs: int, fanin_start: np.ndarray, fanin: np.ndarray, outputs: np.ndarray
 ) -> np.ndarray:
     """For each signal, whether a path leads from it to one of `outputs`."""
+    small = len(fanin) + len(fanin_start) + len(outputs) <= _MOST_INTERPRETED_PINS
+    walk = inspect.unwrap(_reaching) if small and "numba" not in sys.modules else _reaching
+    return walk(n_inputs, fanin_start, fanin, outputs)
+
+
+@kernel
+def _reaching(
+    n_inputs: int, fanin_start: np.ndarray, fanin: np.ndarray, outputs: np.ndarray
+) -> np.ndarray:
     live = np.zeros(n_inputs + len(fanin_start) - 1, np.bool_)
     for signal in outputs:
         live[signal] = True

@@ -1,1 +1,1 @@
-"""scikit-learn estimators that produce a Model. Importing this package imports none of them."""
+"""Learners, which produce a Model. Importing this package imports none of them."""

@@ -1,4 +1,4 @@
-"""What every estimator shares: its options, its input checks, and fit, predict and score."""
+"""What every learner shares: its options, its input checks, and `fit`."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
@@ -7,12 +7,9 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar, get_type_hints
 
 import numpy as np
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from lut2hw.errors import InputError
-from lut2hw.learn.encoding import Encoding, fit_encoder, refuse_non_finite
+from lut2hw.learn.encoding import Encoding, fit_encoder
 from lut2hw.learn.examples import Examples
 from lut2hw.learn.labels import binarise, index_classes, resolve_positive
 from lut2hw.model import Label, LogicBuilder, Model, Table, Vote, as_table
@@ -32,8 +29,8 @@ Listed = BeforeValidator(_as_list)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Learner(ClassifierMixin, BaseEstimator, ABC):
-    """A scikit-learn classifier whose `model_` is a `Model`.
+class Learner(ABC):
+    """Its `fit` sets `model_`, a `Model`. `estimators` makes a scikit-learn classifier of it.
 
     A subclass is a dataclass like this one, and defines `_learn`. Its fields are the one
     declaration of its options: the checks in `fit`, the CLI and the YAML keys follow from them.
@@ -104,35 +101,9 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
             self.feature_names_in_ = np.array(table.names, object)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The label of each row, as the hardware gives it; 0 or 1 if `positive` is set."""
-        table = self._table(X)
-        return self.model_.predict(table).astype(self.classes_.dtype, copy=False)
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        """The class scores (rows x classes) or, for two classes, the second less the first."""
-        table = self._table(X)
-        scores = self.model_.scores(table)
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of rows predicted right. `y` holds labels as `fit` took them."""
-        from sklearn.metrics import accuracy_score  # Slow to import, and `fit` does without.
-
-        predicted = self.predict(X)
-        labels = self._labels(y, len(predicted))
-        if self.model_.positive is not None:
-            labels = binarise(labels, self.model_.positive)
-        return float(accuracy_score(labels, predicted, sample_weight=sample_weight))
-
     def checked(self) -> Self:
         """An unfitted copy whose options have their declared types; refuses any that is wrong."""
         return checked_options(self)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = tags.input_tags.three_d_array = True
-        return tags
 
     def _fit_model(self, table: Table, labels: np.ndarray, classes: tuple[Label, ...]) -> Model:
         encoder = fit_encoder(
@@ -161,28 +132,14 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
             )
         labels = np.asarray(y)
         if labels.ndim == 2 and labels.shape[1] == 1:
+            from sklearn.utils.validation import column_or_1d
+
             labels = column_or_1d(labels, warn=True)
         if labels.shape != (rows,):
             raise InputError(
                 f"{rows:,} rows need one label each, not an array of shape {labels.shape}"
             )
         return labels.astype(str) if labels.dtype.kind == "S" else labels
-
-    def _table(self, X: Any) -> Table:
-        check_is_fitted(self)
-        table = as_table(X)
-        by_name = table.names is not None and self.model_.encoder.named
-        if not by_name and table.width != self.n_features_in_:
-            raise InputError(
-                f"X has {table.width} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input"
-            )
-        table = self.model_.encoder.match(table)
-        features = self.model_.encoder.features
-        refuse_non_finite(
-            table.columns([i for i, f in enumerate(features) if f.categories is None])
-        )
-        return table
 
 
 def checked_options(record: Options) -> Options:

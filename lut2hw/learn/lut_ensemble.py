@@ -26,7 +26,7 @@ from lut2hw.progress import task
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LutEnsembleClassifier(LayeredLearner):
+class LutEnsembleLearner(LayeredLearner):
     """A weighted vote of many small LUT networks.
 
     After `fit`, `alphas_` (tasks x members) holds the weights before rounding, and `weight_bits_`

@@ -26,7 +26,7 @@ _DEFAULT_LAYERS = (256, 64, 16)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LutNetworkClassifier(LayeredLearner):
+class LutNetworkLearner(LayeredLearner):
     """Layers of randomly wired tables, each of which memorises the commonest label at an address.
 
     After `fit`, `table_accuracies_` holds an array for each layer: the accuracy of every trained

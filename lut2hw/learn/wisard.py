@@ -24,7 +24,7 @@ _FEWEST_JUDGES, _MOST_JUDGES = 2_000, 20_000
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class WisardClassifier(DescentOptions, Learner):
+class WisardLearner(DescentOptions, Learner):
     """Each class has a table (a RAM) for each tuple of bits; the class with most votes wins.
 
     After a symbolic `fit`, `arity_` and `bleach_` hold the values used, and `model_.counters`

@@ -1,5 +1,5 @@
 """Learns and-inverter graphs: the thesis's greedy search, and annealing under a gate budget."""
 
-from lut2hw.learn.aig.classifier import AigClassifier
+from lut2hw.learn.aig.classifier import AigLearner
 
-__all__ = ["AigClassifier"]
+__all__ = ["AigLearner"]

@@ -1,11 +1,10 @@
-"""The estimator whose model is an and-inverter graph."""
+"""The learner whose model is an and-inverter graph."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
-from sklearn.utils import Tags
 
 from lut2hw.errors import InputError
 from lut2hw.formats.aig import Aig
@@ -27,7 +26,7 @@ _OPTIONS_OF = {"best": ("moves",), "greedy": ("layers", "patience", "tolerance")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class AigClassifier(Learner):
+class AigLearner(Learner):
     """Searches for a small circuit of 2-input ANDs and inverters.
 
     After `fit`, `gates_` is the number of ANDs from `in_data` to `out_data`, and
@@ -75,11 +74,6 @@ class AigClassifier(Learner):
         float, Field(description="greedy: a gain in accuracy must be above this.", ge=0, lt=0.5)
     ] = 0.0
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.poor_score = self.method == "greedy"
-        return tags
-
     @property
     def _strategy(self) -> Strategy:
         # The lowest class wins a tie, so the head of one-vs-all already lets the first claim win.
@@ -87,7 +81,7 @@ class AigClassifier(Learner):
 
     def _learn(self, examples: Examples, rng: np.random.Generator) -> Model:
         for name in _OPTIONS_OF[other := "best" if self.method == "greedy" else "greedy"]:
-            if getattr(self, name) != getattr(AigClassifier, name):
+            if getattr(self, name) != getattr(AigLearner, name):
                 raise InputError(
                     f"{name} belongs to the method {other}; choose it, or leave {name} out"
                 )

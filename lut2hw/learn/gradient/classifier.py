@@ -1,4 +1,4 @@
-"""The estimator that learns both what its tables hold and what they read."""
+"""The learner that learns both what its tables hold and what they read."""
 
 from dataclasses import dataclass, replace
 
@@ -12,7 +12,7 @@ from lut2hw.model import Label, Model, Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class GradientClassifier(WiringOptions, Learner):
+class GradientLearner(WiringOptions, Learner):
     """One layer of tables that each vote for a class, with entries and wiring found by descent."""
 
     kind = "gradient"

@@ -78,7 +78,7 @@ def _as_mapping(value: Any) -> Any:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class WiringOptions:
-    """The options of `GradientClassifier`."""
+    """The options of `GradientLearner`."""
 
     tables: Annotated[
         int | None, Field(description="Tables in all; by default 50 for each class.", ge=1)

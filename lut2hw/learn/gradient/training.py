@@ -39,7 +39,7 @@ def train_wired(
     codes: np.ndarray | None = None,
     validation: float = 0.1,
 ) -> Model:
-    """The model that `GradientClassifier` learns. Its encoder has only the bits that are read.
+    """The model that `GradientLearner` learns. Its encoder has only the bits that are read.
 
     Distortions and edges need `codes`, the examples' quantised rows. The share `validation` is
     held out only if `options.patience` is set.

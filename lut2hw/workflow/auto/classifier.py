@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 from lut2hw import progress
 from lut2hw.compiler import TARGETS
 from lut2hw.errors import InputError
-from lut2hw.learn.aig import AigClassifier
-from lut2hw.learn.base import Learner
+from lut2hw.learn.aig import AigLearner
+from lut2hw.learn.estimators import Estimator
 from lut2hw.learn.examples import Examples
 from lut2hw.learn.small.additive import additive_models
 from lut2hw.learn.small.coded import Coded
@@ -37,7 +37,7 @@ _ADDITIVE_ROWS, _MOST_TERMS = 12_000, 700
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class AutoClassifier(Learner):
+class AutoClassifier(Estimator):
     """Tries trees, additive models and voting tables, and keeps the most accurate that fits.
 
     After `fit`, `luts_` holds Yosys's count, and `validation_accuracy_` what the choice rested on.
@@ -146,7 +146,7 @@ class AutoClassifier(Learner):
         gates = min(int(_GATES_A_LUT * self.max_luts), _MOST_GATES)
         table = Table(rows.codes, self._rows.names, self._rows.image_shape)
         while gates and search.best.accuracy < 1:
-            learner = AigClassifier(max_gates=gates, random_state=self.random_state)
+            learner = AigLearner(max_gates=gates, random_state=self.random_state)
             model = learner.fit(table, np.array(rows.classes, object)[rows.labels]).model_
             candidate = Candidate(model, "aig", gates, judges.accuracy(model), {"max_gates": gates})
             if candidate.accuracy < search.best.accuracy or search.luts(candidate) <= self.max_luts:
