@@ -1,12 +1,11 @@
 """The commands that make a project and check it."""
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
-from lut2hw.cli.models import imported
+from lut2hw.cli.models import model_for_project
 from lut2hw.cli.options import (
     DataArgument,
     data_options,
@@ -19,7 +18,6 @@ from lut2hw.cli.options import (
     refuse_given,
 )
 from lut2hw.cli.session import CHECK_FAILED
-from lut2hw.errors import InputError
 from lut2hw.report.as_json import to_json
 
 # The library checks these, and suggests the nearest; listing them from there would slow `--help`.
@@ -54,17 +52,11 @@ def compile_(
     **options: Any,
 ) -> None:
     """Compile a model to Verilog, with benches and a datasheet."""
-    from lut2hw.flow.project import MODEL_FILE
     from lut2hw.report.hardware import design_summary
     from lut2hw.workflow.compile import compile_project
-    from lut2hw.workflow.outputs import check_folder, check_output
 
-    check_folder(Path(output), output)
-    if inputs is not None or bleach is not None:
-        check_output(Path(output, MODEL_FILE), model)
-    elif data is not None:
-        raise InputError("--data counts what --inputs or --bleach change; give one, or no --data")
-    project = compile_project(imported(model, data, inputs, bleach), output, **given(options))
+    loaded = model_for_project(model, output, data, inputs, bleach)
+    project = compile_project(loaded, output, **given(options))
     print(f"Wrote {output}: {design_summary(project.manifest.model_dump(exclude={'features'}))}")
 
 
@@ -82,16 +74,15 @@ def compile_(
 @json_flag
 @data_options
 def verify(folder: str, data: DataArgument | None, as_json: bool, **options: Any) -> None:
-    """Simulate a project's Verilog, or with --port ask a board, against the model."""
-    from lut2hw.files import naming
+    """Simulate a project's Verilog against its model.
+
+    With --port, the answers come from a board instead.
+    """
     from lut2hw.flow.project import Project
     from lut2hw.flow.verify import verify
 
-    project, rows = Project.open(folder), None
-    if data is not None:
-        rows = data.load(project.model).features
-        with naming(data.source):
-            project.model.encoder.quantise(rows)
+    project = Project.open(folder)
+    rows = None if data is None else data.load(project.model)
     link = {name: options.pop(name) for name in ("port", "baud", "timeout")}
     result: Any
     if link["port"] is None:

@@ -1,5 +1,6 @@
 """Checks the Verilog of a compiled project against its model, by simulation."""
 
+import os
 import time
 from dataclasses import dataclass
 from functools import cache, partial
@@ -8,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from lut2hw.data import Dataset, load_dataset
 from lut2hw.errors import InputError
-from lut2hw.files import PathLike
+from lut2hw.files import PathLike, naming
 from lut2hw.flow.design import Design
 from lut2hw.flow.project import Project
 from lut2hw.flow.reports import save_report
@@ -104,17 +106,19 @@ def verify(
 ) -> Verification:
     """Simulate the Verilog on disk, and compare its answers, scores and latency with the model.
 
-    It gets `rows`, which are raw features as `Model.predict` takes them, and then rows generated
-    from `seed`: `random_rows` random ones, threshold edges and ties. `sim` is "icarus" or
-    "verilator"; by default, whichever will finish sooner. With `netlist`, what Yosys makes of the
-    design for `family` is simulated instead. `row` picks one row by its number, counting from 1,
-    and `waves` names a VCD file to write. A run of all rows is saved as `reports/verify.json`.
+    It gets `rows`: raw features, a Dataset, or the test split of a data file or a named set. Then
+    come rows generated from `seed`: `random_rows` random ones, threshold edges and ties. `sim` is
+    "icarus" or "verilator"; by default, whichever will finish sooner. With `netlist`, what Yosys
+    makes of the design for `family` is simulated instead. `row` picks one row by its number,
+    counting from 1, and `waves` names a VCD file to write. A run of all rows is saved as
+    `reports/verify.json`.
     """
     start = time.perf_counter()
-    _check_options(netlist, family, random_rows, seed, waves)
+    _check_options(netlist, family, waves)
+    check_generation(random_rows, seed)
     project = Project.open(project)
     model, manifest, rtl = project.model, project.manifest, Design.of(project)
-    given = _given_rows(model, rows)
+    given = given_rows(model, rows)
 
     @cache
     def gather() -> dict[str, np.ndarray]:
@@ -164,25 +168,33 @@ def verify(
     return result
 
 
-def _check_options(
-    netlist: bool, family: str | None, random_rows: int, seed: int, waves: PathLike | None
-) -> None:
-    if family is not None and not netlist:
-        raise InputError("a family applies only to a netlist; add --netlist, or leave it out")
+def check_generation(random_rows: int, seed: int) -> None:
+    """Refuse settings from which no rows can be generated."""
     if random_rows < 1:
         raise InputError(f"random_rows is {random_rows}; ask for at least 1")
     check_limit(random_rows, MAX_RANDOM_ROWS, "random rows")
     if seed < 0:
         raise InputError(f"the seed is {seed}; choose one of 0 or more")
+
+
+def given_rows(model: Model, rows: Any) -> dict[str, np.ndarray]:
+    """The codes of the user's rows, if there are any, as the kind "data"."""
+    if rows is None:
+        return {}
+    if isinstance(rows, str | os.PathLike | Dataset):
+        dataset = load_dataset(rows, split="test", model=model)
+        with naming(dataset.source):
+            return given_rows(model, dataset.features)
+    if not len(codes := model.encoder.quantise(rows)):
+        raise InputError("the data has no rows, so it would check nothing; give some, or no data")
+    return {"data": codes}
+
+
+def _check_options(netlist: bool, family: str | None, waves: PathLike | None) -> None:
+    if family is not None and not netlist:
+        raise InputError("a family applies only to a netlist; add --netlist, or leave it out")
     if waves is not None and Path(waves).suffix.lower() != ".vcd":
         raise InputError(f"{waves}: a waveform is written as VCD; end its name in .vcd")
-
-
-def _given_rows(model: Model, rows: Any) -> dict[str, np.ndarray]:
-    given = {} if rows is None else {"data": model.encoder.quantise(rows)}
-    if given and not len(given["data"]):
-        raise InputError("the data has no rows, so it would check nothing; give some, or no data")
-    return given
 
 
 def _locate(kinds: dict[str, np.ndarray], index: int) -> tuple[str, int]:

@@ -27,7 +27,7 @@ _OPTIONS = [
     *("--cc", "--exe", "--vpi", "--prefix", "Vtop", "-o", "Vtop", "-Mdir", "obj", "--no-MMD"),
     *("--timescale", "1ns/1ps", "--no-timing", "--x-assign", "unique", "--x-initial", "unique"),
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "-Wwarn-UNDRIVEN"),
-    *("-fno-dfg", "-fno-const-bit-op-tree"),
+    *("--flatten", "-fno-dfg", "-fno-const-bit-op-tree"),
     *("-CFLAGS", f"-DVL_VALUE_STRING_MAX_WORDS={MAX_PORT_BITS // 32 + 2}"),
     *("-LDFLAGS", "-L../cocotb -lcocotbvpi_verilator"),
 ]
@@ -77,6 +77,7 @@ class Build:
         else:
             with task("Building with Verilator"):
                 self._translate(folder)
+                _index_words_directly(folder / "obj")
                 program = self._compile(folder)
         return [*_DEEP_STACK, str(program), *_RUN_OPTIONS, *(["--trace"] if self._waves else [])]
 
@@ -163,6 +164,21 @@ def _control_file(top: str, watched: str | None) -> str:
     if watched:
         lines.append(f'public_flat_rd -module "*" -var "{watched.rpartition(".")[2]}"')
     return "\n".join(lines) + "\n"
+
+
+def _index_words_directly(objects: Path) -> None:
+    """Unoptimised C++ calls a function for each word read from a wide wire: half of a run's time.
+
+    Verilator lays such a wire out as a plain array of words, so a cast reads the same one.
+    """
+    members = (objects / "Vtop___024root.h").read_bytes()
+    wide = set(re.findall(rb"^ *VlWide<\d+>\S* (\w+);", members, re.MULTILINE))
+
+    def cast(use: re.Match[bytes]) -> bytes:
+        return b"((EData*)&%s)" % use[0] if use[1] in wide else use[0]
+
+    for path in objects.glob("Vtop___024root*.cpp"):
+        path.write_bytes(re.sub(rb"vlSelfRef\.(\w+)(?=\[)", cast, path.read_bytes()))
 
 
 def _digest(*parts: object) -> str:

@@ -171,11 +171,15 @@ class Encoder:
         """`in_data` for each row of codes, as a matrix of 0 and 1 with bit 0 first."""
         bits = np.zeros((len(codes), self.input_bits), np.uint8)
         for port, columns in self._columns_by_format.items():
-            narrow = np.min_scalar_type((1 << port.bits) - 1)
-            patterns = port.patterns(codes[:, columns]).astype(narrow)
+            patterns = port.patterns(codes[:, columns])
             for bit in range(port.bits):
                 bits[:, self.offsets[columns] + bit] = (patterns >> bit) & 1
         return bits
+
+    def pack(self, rows: Any) -> list[int]:
+        """The value of `in_data` for each row of raw features."""
+        octets = np.packbits(self.port_bits(self.quantise(rows)), axis=1, bitorder="little")
+        return [int.from_bytes(row, "little") for row in octets]
 
     def codes_of_port(self, bits: np.ndarray) -> np.ndarray:
         """The inverse of `port_bits`."""

@@ -88,9 +88,10 @@ class PortFormat:
         return np.ldexp(codes.astype(np.float64), -self.fraction) if self.fraction else codes
 
     def patterns(self, codes: np.ndarray) -> np.ndarray:
-        """The bits that the port carries for each code, as non-negative int64."""
+        """The bits that the port carries for each code, in the narrowest unsigned type."""
         signed = _flip_negative(codes.astype(np.int32)) if self.kind == "f" else codes
-        return signed.astype(np.int64) & ((1 << self.bits) - 1)
+        mask = (1 << self.bits) - 1
+        return signed.astype(np.min_scalar_type(mask)) & mask
 
     def codes(self, patterns: np.ndarray) -> np.ndarray:
         """The inverse of `patterns`."""

@@ -17,7 +17,7 @@ from lut2hw.flow.board.host import TIMEOUT, Link, lesson_frames, opened
 from lut2hw.flow.project import Project
 from lut2hw.flow.reports import save_report
 from lut2hw.flow.stimulus import RANDOM_ROWS, stimulus
-from lut2hw.flow.verify import MAX_RANDOM_ROWS
+from lut2hw.flow.verify import check_generation, given_rows
 from lut2hw.hdl.board.protocol import USUAL_BAUD, Kind, bits_read, bytes_for
 from lut2hw.hdl.folded.core import lesson_bits
 from lut2hw.hdl.folded.plan import Folder
@@ -112,14 +112,12 @@ def verify_on_board(
     `baud` is by default that of the project's build. Saves `reports/verify-board.json`.
     """
     start, project = time.perf_counter(), Project.open(project)
-    if not 1 <= random_rows <= MAX_RANDOM_ROWS or seed < 0:
-        raise InputError(f"ask for 1 to {MAX_RANDOM_ROWS:,} random rows, and a seed of 0 or more")
+    check_generation(random_rows, seed)
     model = project.model
     if baud is None:
         built = (project.folder / BUILD_FILE).is_file()
         baud = Built.open(project).board.uart.baud if built else USUAL_BAUD
-    kinds = {} if rows is None else {"data": model.encoder.quantise(rows)}
-    kinds |= stimulus(model, random_rows, seed)
+    kinds = given_rows(model, rows) | stimulus(model, random_rows, seed)
     codes = np.concatenate(list(kinds.values()))
     with opened(port, baud, timeout) as link:
         actual = _answers(link, port, model, codes).reshape(len(codes), -1)
