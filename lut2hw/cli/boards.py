@@ -2,12 +2,11 @@
 
 import sys
 import time
-from pathlib import Path
 from typing import Any
 
 import click
 
-from lut2hw.cli.models import imported, save
+from lut2hw.cli.models import model_for_project, save
 from lut2hw.cli.options import (
     DataArgument,
     data_options,
@@ -19,7 +18,6 @@ from lut2hw.cli.options import (
     output_option,
 )
 from lut2hw.cli.session import CHECK_FAILED, note
-from lut2hw.errors import InputError
 from lut2hw.report.as_json import to_json
 
 _WATCH_SECONDS = 0.2
@@ -57,19 +55,13 @@ def build(
     from contextlib import redirect_stdout
 
     from lut2hw.flow.board.description import load_board
-    from lut2hw.flow.project import MODEL_FILE
     from lut2hw.report.board import build_report
     from lut2hw.report.terminal import show
     from lut2hw.workflow.build import build
-    from lut2hw.workflow.outputs import check_output
 
     options["board"] = load_board(options["board"])
-    if inputs is not None or bleach is not None:
-        check_output(Path(output, MODEL_FILE), model)
-    elif data is not None:
-        raise InputError("--data counts what --inputs or --bleach change; give one, or no --data")
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
-        loaded = imported(model, data, inputs, bleach)
+        loaded = model_for_project(model, output, data, inputs, bleach)
     result = build(loaded, output, **given(options))
     print(to_json(result)) if as_json else show(*build_report(result, output))
     sys.exit(0 if result.passed else CHECK_FAILED)
@@ -92,7 +84,7 @@ def program(folder: str, flash: bool) -> None:
 @click.option("--noise", type=float, metavar="X", help="The chance that a byte is spoilt.")
 @click.option("--seed", type=int, metavar="N", help="The seed of the noise.")
 def emulate(folder: str, **options: Any) -> None:
-    """Simulate a built project's board, and print the port to reach it on."""
+    """Simulate a built project's board, and print its port."""
     from lut2hw.workflow.remote import emulate
 
     with emulate(folder, **given(options)) as board:
@@ -109,7 +101,10 @@ def emulate(folder: str, **options: Any) -> None:
 @link_options
 @data_options
 def learn(model: str, data: DataArgument, output: str, port: str | None, **options: Any) -> None:
-    """Have a WiSARD on a board count more rows, and read its counters back."""
+    """Have a WiSARD on a board learn more rows.
+
+    Its counters are then read back, and compared with those that the same rows give in Python.
+    """
     from lut2hw.workflow.importing import read_model
     from lut2hw.workflow.outputs import check_model_output
     from lut2hw.workflow.remote import learn_on_board
@@ -118,8 +113,7 @@ def learn(model: str, data: DataArgument, output: str, port: str | None, **optio
         raise click.UsageError("Missing option '--port'.")
     check_model_output(output, model, data.source)
     loaded = read_model(model)
-    training = DataArgument(data.source, {"split": "train", **data.options}).load(loaded)
-    result = learn_on_board(loaded, training, port, **given(options))
+    result = learn_on_board(loaded, data.load(loaded, to_learn=True), port, **given(options))
     save(result.model, output)
     if result.full_counters:
         note(f"Note: {result.full_counters:,} counters are full, at {result.counter_bits} bits.")

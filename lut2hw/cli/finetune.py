@@ -1,6 +1,5 @@
 """`lut2hw finetune`."""
 
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -32,8 +31,7 @@ def finetune(model: str, data: DataArgument, output: str, **options: Any) -> Non
 
     check_model_output(output, model, data.source)
     loaded = read_model(model)
-    rows = replace(data, options={"split": "train", **data.options}).load(loaded)
-    tuned = finetune(loaded, rows, **given(options))
+    tuned = finetune(loaded, data.load(loaded, to_learn=True), **given(options))
     facts = tuned.origin["finetune"]
     outcome = f"{facts['accuracy_after']:.4f} after epoch {facts['epoch']}"
     print(

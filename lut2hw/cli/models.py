@@ -1,6 +1,7 @@
 """The commands that take a model and need no outside tool."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,7 +9,6 @@ import click
 from lut2hw.cli.options import (
     DataArgument,
     FieldsCommand,
-    comma_list,
     data_options,
     given,
     json_flag,
@@ -18,7 +18,9 @@ from lut2hw.cli.options import (
     refuse_given,
 )
 from lut2hw.cli.session import note
+from lut2hw.errors import InputError
 from lut2hw.report.as_json import to_json
+from lut2hw.words import comma_list
 
 if TYPE_CHECKING:
     from lut2hw.model import Model
@@ -53,7 +55,13 @@ def import_(file: str, output: str, positive: str | None, **options: Any) -> Non
     rows = (options[name] for name in ("data", "training_data"))
     check_model_output(output, file, *(data.source for data in rows if data))
     labels = None if positive is None else comma_list(positive)
-    save(imported(file, positive=labels, **options), output)
+    model = imported(file, positive=labels, **options)
+    save(model, output)
+    if any(feature.format.kind == "f" for feature in model.encoder.features):
+        note(
+            "Note: its f32 ports are exact, but take many LUTs. --inputs FORMAT, such as s12.8 or "
+            "u8, narrows them, and --data DATA counts the predictions that this changes."
+        )
 
 
 @click.command()
@@ -130,8 +138,14 @@ def evaluate(model: str, data: DataArgument, as_json: bool) -> None:
     from lut2hw.workflow.importing import read_model
 
     loaded = read_model(model)
-    result = evaluate(loaded, data.load(loaded))
+    rows = data.load(loaded)
+    result = evaluate(loaded, rows)
     print(to_json(result)) if as_json else show(*evaluation_report(result))
+    if not rows.is_split and loaded.origin.get("rows") == len(rows):
+        note(
+            "Note: the model was trained on just as many rows. If these are the same, expect less "
+            "on new ones; `lut2hw train ... --hold-out 0.2` measures that."
+        )
 
 
 def imported(
@@ -158,6 +172,21 @@ def imported(
     elif inputs is not None or bleach is not None:
         note("Predictions may have changed; --data DATA counts how many.")
     return result.model
+
+
+def model_for_project(
+    file: str, folder: str, data: DataArgument | None, inputs: str | None, bleach: int | None
+) -> "Model":
+    """As `imported`, once it is clear that a project can be written in `folder`."""
+    from lut2hw.flow.project import MODEL_FILE
+    from lut2hw.workflow.outputs import check_folder, check_output
+
+    check_folder(Path(folder), folder)
+    if inputs is not None or bleach is not None:
+        check_output(Path(folder, MODEL_FILE), file)
+    elif data is not None:
+        raise InputError("--data counts what --inputs or --bleach change; give one, or no --data")
+    return imported(file, data, inputs, bleach)
 
 
 def save(model: "Model", output: str) -> None:

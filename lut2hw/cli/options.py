@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin, get_type_h
 import click
 
 from lut2hw.cli.completion import Completing
+from lut2hw.words import comma_list
 
 if TYPE_CHECKING:
     from lut2hw.data import Dataset
@@ -51,11 +52,11 @@ class DataArgument:
     source: str
     options: dict[str, Any]
 
-    def load(self, model: "Model | None" = None) -> "Dataset":
-        """The test split for a model, or without one the training split."""
+    def load(self, model: "Model | None" = None, *, to_learn: bool = False) -> "Dataset":
+        """The test split for a model; the training split without one, or `to_learn` from."""
         from lut2hw.data import load_dataset
 
-        options = {"split": "train" if model is None else "test", **self.options}
+        options = {"split": "train" if model is None or to_learn else "test", **self.options}
         return load_dataset(self.source, model=model, **options)
 
 
@@ -115,11 +116,6 @@ def refuse_given(options: dict[str, Any], reason: str) -> None:
     for name, value in options.items():
         if value is not None and value is not False:
             raise click.UsageError(f"--{name.replace('_', '-')} {reason}.")
-
-
-def comma_list(text: str) -> list[str]:
-    """The items of `a,b,c`."""
-    return [item.strip() for item in text.split(",") if item.strip()]
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

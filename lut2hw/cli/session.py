@@ -25,11 +25,15 @@ _BUG = 70
 _SIGNALLED = 128
 
 
-class Program(click.Group):
-    """The top command, which lists the others in the order of the work."""
+class InOrder(click.Group):
+    """A group whose help lists its commands as they were added."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+
+class Program(InOrder):
+    """The top command, which turns what goes wrong into a message and an exit status."""
 
     def invoke(self, ctx: click.Context) -> Any:
         _prepare_process()

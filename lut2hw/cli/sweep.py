@@ -23,7 +23,7 @@ from lut2hw.report.as_json import to_json
 def sweep(
     config: str, output: str | None, workers: int | None, scheduler: str | None, as_json: bool
 ) -> None:
-    """Train many models, and draw the front of accuracy against LUTs.
+    """Train many models, and chart accuracy against LUTs.
 
     Run it again to resume: finished trials are kept, and failed ones are tried anew.
     """

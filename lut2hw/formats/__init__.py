@@ -1,6 +1,7 @@
 """Other tools' files, one format a module. A module is imported only when a file needs it."""
 
 import inspect
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from lut2hw.files import PathLike, naming, read_bytes, unpacked_name, write_atom
 if TYPE_CHECKING:
     from lut2hw.model import Model
 
-__all__ = ["READERS", "WRITERS", "Reader", "call_reader", "export_model", "load_model"]
+__all__ = ["READERS", "WRITERS", "Reader", "as_model", "call_reader", "export_model", "load_model"]
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,20 @@ def load_model(path: PathLike, **options: Any) -> "Model":
         return with_class_names(model, names)
 
 
+def as_model(source: Any) -> "Model":
+    """The Model that this is, that a fitted estimator holds, or that a file holds."""
+    from lut2hw.model import Model
+
+    if isinstance(source, str | os.PathLike):
+        return load_model(source)
+    if isinstance(model := getattr(source, "model_", source), Model):
+        return model
+    raise InputError(
+        "expected a Model, a model's file or a fitted lut2hw estimator, not this "
+        f"{type(source).__name__}; `fit` an estimator first, and give a tree to `from_sklearn`"
+    )
+
+
 def call_reader(
     function: Callable[..., "Model"], kind: str, /, *source: Any, **options: Any
 ) -> "Model":
@@ -107,9 +122,9 @@ def call_reader(
     return function(*source, **options)
 
 
-def export_model(model: "Model", path: PathLike) -> None:
+def export_model(model: "Model | PathLike", path: PathLike) -> None:
     """Write the whole classifier, atomically, in the format that the file's suffix names."""
-    file = Path(path)
+    model, file = as_model(model), Path(path)
     with naming(path):
         if file.suffix.lower() not in WRITERS:
             raise InputError(f"the suffix chooses the format; use one of {', '.join(WRITERS)}")

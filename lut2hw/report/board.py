@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 
-from lut2hw.report.terminal import counted, facts, figures, verdict
+from lut2hw.report.terminal import facts, figures, verdict
+from lut2hw.words import counted
 
 if TYPE_CHECKING:
     from lut2hw.workflow.build import Build

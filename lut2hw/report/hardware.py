@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
 
-from lut2hw.report.terminal import counted, figures
+from lut2hw.report.terminal import figures
+from lut2hw.words import counted
 
 if TYPE_CHECKING:
     from lut2hw.flow.synth import Synthesis

@@ -17,7 +17,8 @@ from lut2hw.report.hardware import synthesis_report
 from lut2hw.report.models import evaluation_report, model_report
 from lut2hw.report.run import findings, step_seconds
 from lut2hw.report.sweep import chart, settings, sweep_report, trial_table
-from lut2hw.report.terminal import counted, printable
+from lut2hw.report.terminal import printable
+from lut2hw.words import counted
 
 if TYPE_CHECKING:
     from lut2hw.workflow.describe import ModelInfo

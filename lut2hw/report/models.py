@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
 
-from lut2hw.report.terminal import counted, facts, figures, listed
+from lut2hw.report.terminal import facts, figures, listed
+from lut2hw.words import counted
 
 if TYPE_CHECKING:
     from lut2hw.workflow.describe import ModelInfo
@@ -42,10 +43,17 @@ def model_report(info: "ModelInfo") -> list[RenderableType]:
         ("Hash", info.hash),
     ]
     parts: list[RenderableType] = [facts(summary)]
+    if info.inputs and info.named:
+        rows = [
+            (each.name, each.format, "yes" if each.used else "no", listed(each.categories or ()))
+            for each in info.inputs
+        ]
+        headings = ("Feature", "Format", "Used", "Categories" * any(row[-1] for row in rows))
+        parts.append(figures(headings, rows, words=len(headings)))
     if info.layers:
         parts.append(figures(("Layer", "Tables", "Live", "Arity"), _layer_rows(info)))
     if info.origin:
-        parts.append(facts((key, _brief(value)) for key, value in info.origin.items()))
+        parts.append(facts(_origin_rows(info.origin)))
     return parts
 
 
@@ -59,10 +67,14 @@ def choice_summary(origin: Mapping[str, Any]) -> str:
         grounds = f"Accuracy {share:.4f} on the {rows} that it was chosen on"
         if "teacher" in origin:
             grounds = (
-                f"Agrees with its teacher on {share:.4f} of {rows} made up near the data; the "
-                f"teacher ({origin['teacher']}) cross-validates at {origin['teacher_accuracy']:.4f}"
+                f"The rows are few, so it imitates a teacher: {origin['teacher']}, cross-validated "
+                f"at {origin['teacher_accuracy']:.4f}\n"
+                f"The two agree on {share:.4f} of {rows} made up near the data"
             )
-        lines += [f"Chose {origin['chosen']} {_brief(origin['settings'])}".rstrip(), grounds]
+        lines += [
+            f"Best learner: {origin['chosen']} {_brief(origin['settings'])}".rstrip(),
+            grounds,
+        ]
     return "\n".join(lines)
 
 
@@ -101,6 +113,17 @@ def _layer_rows(info: "ModelInfo") -> Iterator[tuple[Any, ...]]:
     if rest := info.layers[_MOST_ROWS:]:
         tables, live = sum(layer.tables for layer in rest), sum(layer.live for layer in rest)
         yield f"{len(rest):,} more", tables, live, None
+
+
+def _origin_rows(origin: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Where a model came from. A file may hold any keys, so most are shown as they are."""
+    for key, value in origin.items():
+        if key == "columns" and isinstance(value, Mapping):
+            key, value = "label column", value.get("name")
+        elif key == "validation_accuracy" and "teacher" in origin:
+            key = "agreement with the teacher"
+        if value is not None:
+            yield key.replace("_", " "), _brief(value)
 
 
 def _share(part: int, whole: int) -> str | None:

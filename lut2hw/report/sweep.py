@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from rich.table import Table
 
-from lut2hw.report.terminal import counted, facts, figures
+from lut2hw.report.terminal import facts, figures
+from lut2hw.words import counted
 
 if TYPE_CHECKING:
     from lut2hw.workflow.sweep import SweepReport

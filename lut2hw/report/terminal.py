@@ -44,11 +44,6 @@ def listed(values: Sequence[Any]) -> str:
     return ", ".join(map(str, values[:_LONGEST_LIST])) + more
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """A number and its noun: 1 row, 2 rows."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def facts(pairs: Iterable[tuple[str, Any]]) -> Table:
     """Names beside their values; those whose value is None are left out."""
     table = Table.grid(padding=(0, 2))

@@ -12,6 +12,7 @@ from lut2hw.files import PathLike
 from lut2hw.flow.folder import replace_files
 from lut2hw.flow.manifest import FeatureBits, Manifest, Port, ScoreBits, Stream
 from lut2hw.flow.project import MANIFEST_FILE, MODEL_FILE, Project
+from lut2hw.formats import as_model
 from lut2hw.hdl import Classifier, to_verilog
 from lut2hw.hdl.folded import FoldedClassifier
 from lut2hw.hdl.stream import AxiStreamClassifier, Core
@@ -54,12 +55,7 @@ def compile_project(
     if bus_width is not None and interface != "stream":
         raise InputError("only a stream has a bus width; add --interface stream")
     check_folding(interface, fold, stages, learn or counter_bits is not None)
-    if not isinstance(model, Model):
-        from lut2hw.formats import load_model
-
-        model = load_model(model)
-    if "luts" in model.origin and (fitted := model.origin.get("target", target)) != target:
-        warnings.warn(f"this model's LUT budget holds only for the target {fitted!r}", stacklevel=2)
+    model = as_model(model)
 
     stream = interface == "stream"
     options: dict[str, Any] = {"target": target, "fmax": fmax, "scores": scores}
@@ -69,6 +65,9 @@ def compile_project(
         core = Classifier(model, stages=stages, **options)
     else:
         core = FoldedClassifier(model, fold, learn=learn, counter_bits=counter_bits, **options)
+    if "luts" in model.origin and (fitted := model.origin.get("target", target)) != target:
+        budget = f"this model's LUT budget holds only for the target {fitted!r}"
+        warnings.warn(f"{budget}; give --target {fitted} to keep it", stacklevel=2)
     manifest, files = project_files(
         core, name, stream=stream, bus_width=bus_width, stages=stages, fmax=fmax
     )

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from lut2hw.flow.manifest import FeatureBits, Manifest
 from lut2hw.model import Model, PortFormat
+from lut2hw.words import counted
 
 _MOST_LINES = 20
 _LONGEST_NAME = 60
@@ -54,11 +55,6 @@ def datasheet_parts(model: Model, manifest: Manifest) -> dict[str, Any]:
         "positive": _listed(model.positive or ()),
         "image_shape": " x ".join(map(str, model.encoder.image_shape or ())),
     }
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """`1 beat`, `2 beats`."""
-    return f"{count} {noun if count == 1 else plural or noun + 's'}"
 
 
 def quoted(name: object) -> str:
@@ -116,7 +112,9 @@ def _format_lines(features: Sequence[FeatureBits]) -> list[str]:
     if len(ports) > _MOST_LINES:
         lines.append("`uN.F`, `sN.F` | floor(x * 2^F), clamped to what N bits hold")
     if any(feature.categories is not None for feature in features):
-        lines.append("categories | x's place in the list, from 0; if it is not there, their number")
+        lines.append(
+            "categories | x's place in the list, from 0; for any other x, its length"
+        )
     return lines
 
 

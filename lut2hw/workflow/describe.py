@@ -6,7 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lut2hw.model import Label, Logic, Model, Vote
+from lut2hw.files import PathLike
+from lut2hw.formats import as_model
+from lut2hw.model import Encoder, Label, Logic, Model, Vote
+
+_MOST_LISTED = 50
 
 
 @dataclass(frozen=True)
@@ -21,8 +25,18 @@ class LayerInfo:
 
 
 @dataclass(frozen=True)
+class FeatureInfo:
+    """A feature is `used` if a path leads from it to an output."""
+
+    name: str
+    format: str
+    categories: tuple[str, ...] | None
+    used: bool
+
+
+@dataclass(frozen=True)
 class ModelInfo:
-    """`formats` counts the features of each port format.
+    """`formats` counts the features of each port format, and `inputs` lists them, if at most 50.
 
     `table_bits` is what the tables store: 2**arity for a full one, and the addresses of a sparse
     one. `inactive_share` is the share of tables that reach no output; a learner that dropped such
@@ -32,6 +46,7 @@ class ModelInfo:
     features: int
     used_features: int
     formats: dict[str, int]
+    inputs: tuple[FeatureInfo, ...] | None
     named: bool
     image_shape: tuple[int, ...] | None
     input_bits: int
@@ -57,15 +72,17 @@ class ModelInfo:
         return model_html(self)
 
 
-def describe(model: Model) -> ModelInfo:
+def describe(model: Model | PathLike) -> ModelInfo:
     """Count a model's inputs, tables and outputs."""
+    model = as_model(model)
     encoder, logic = model.encoder, model.logic
     used_bits, live = np.split(logic.live(), [logic.n_inputs])
-    bits = _stored_bits(logic)
+    bits, used = _stored_bits(logic), np.unique(encoder.feature[used_bits])
     return ModelInfo(
         features=len(encoder.features),
-        used_features=len(np.unique(encoder.feature[used_bits])),
+        used_features=len(used),
         formats=dict(Counter(str(feature.format) for feature in encoder.features).most_common()),
+        inputs=_inputs(encoder, used) if len(encoder.features) <= _MOST_LISTED else None,
         named=encoder.named,
         image_shape=encoder.image_shape,
         input_bits=encoder.input_bits,
@@ -84,6 +101,13 @@ def describe(model: Model) -> ModelInfo:
         bleach=(model.counters.bleach or "row by row") if model.counters else None,
         hash=model.hash,
         origin=dict(model.origin),
+    )
+
+
+def _inputs(encoder: Encoder, used: np.ndarray) -> tuple[FeatureInfo, ...]:
+    return tuple(
+        FeatureInfo(feature.name, str(feature.format), feature.categories, index in used)
+        for index, feature in enumerate(encoder.features)
     )
 
 

@@ -11,7 +11,8 @@ from lut2hw.data import load_dataset
 from lut2hw.data.cells import is_number
 from lut2hw.data.labels import class_indices, labels_of_array
 from lut2hw.errors import InputError
-from lut2hw.files import naming
+from lut2hw.files import PathLike, naming
+from lut2hw.formats import as_model
 from lut2hw.model import Label, Model
 
 _MAX_CONFUSION_CLASSES = 300
@@ -38,15 +39,17 @@ class Evaluation:
         return evaluation_html(self)
 
 
-def predict(model: Model, data: Any) -> np.ndarray:
+def predict(model: Model | PathLike, data: Any) -> np.ndarray:
     """`model.predict` on the test split of a Dataset, or of anything that `load_dataset` reads."""
+    model = as_model(model)
     dataset = load_dataset(data, split="test", model=model)
     with naming(dataset.source), progress.task("Predicting"):
         return model.predict(dataset.features)
 
 
-def evaluate(model: Model, data: Any) -> Evaluation:
+def evaluate(model: Model | PathLike, data: Any) -> Evaluation:
     """Compare the model's answers with the labels of the test split of `data`."""
+    model = as_model(model)
     dataset = load_dataset(data, split="test", model=model)
     labels, answers = dataset.required_labels(), predict(model, dataset)
     with naming(dataset.source):

@@ -6,7 +6,8 @@ import numpy as np
 
 from lut2hw.data import load_dataset
 from lut2hw.errors import InputError
-from lut2hw.files import naming
+from lut2hw.files import PathLike, naming
+from lut2hw.formats import as_model
 from lut2hw.learn.gradient.finetune import finetune_tables
 from lut2hw.learn.gradient.options import FinetuneOptions
 from lut2hw.model import Model
@@ -14,7 +15,7 @@ from lut2hw.workflow.evaluate import true_bits, true_classes
 from lut2hw.workflow.train import make_record
 
 
-def finetune(model: Model, data: Any, **options: Any) -> Model:
+def finetune(model: Model | PathLike, data: Any, **options: Any) -> Model:
     """Improve the tables of any model by gradient descent on the training split of `data`.
 
     `options` are the fields of `FinetuneOptions`, with `seed` for `random_state`, and `label`,
@@ -22,6 +23,7 @@ def finetune(model: Model, data: Any, **options: Any) -> Model:
     """
     label = options.pop("label", None)
     checked = make_record("finetune", FinetuneOptions, options)
+    model = as_model(model)
     dataset = load_dataset(data, split="train", label=label, model=model)
     labels = dataset.required_labels()
     with naming(dataset.source):

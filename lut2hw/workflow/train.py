@@ -1,5 +1,7 @@
 """From a source of data to a trained Model."""
 
+import re
+import shlex
 import warnings
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,7 +12,7 @@ from lut2hw.data import Dataset, load_dataset
 from lut2hw.data.cells import is_number
 from lut2hw.errors import InputError, suggest
 from lut2hw.files import naming
-from lut2hw.model import Model
+from lut2hw.model import Model, Table
 from lut2hw.workflow.learners import learner_class
 
 if TYPE_CHECKING:
@@ -22,6 +24,8 @@ Record = TypeVar("Record", bound="DataclassInstance")
 
 # Up to here a column may hold classes, however few rows each has.
 _FEW_CLASSES = 20
+_ROWS_TO_JUDGE = 50
+_NAME_OF_A_KEY = re.compile(r"(?i:(^|[\W_])(id|key|index|serial)([\W_]|$))|[a-z]I[dD]$")
 
 
 def train(kind: str, data: Any, **options: Any) -> Model:
@@ -37,6 +41,7 @@ def train(kind: str, data: Any, **options: Any) -> Model:
     with naming(dataset.source):
         _refuse_poor_guess(dataset, labels)
         _warn_of_twins(labels)
+        _warn_of_identifiers(dataset.features)
         model = learner.fit(dataset.features, labels).model_
     return remembering_columns(model, dataset)
 
@@ -81,6 +86,21 @@ def _refuse_poor_guess(dataset: Dataset, labels: np.ndarray) -> None:
         f"no column is named 'label', and the last one {reason}; name the label's column with "
         "--label NAME or --label NUMBER"
     )
+
+
+def _warn_of_identifiers(table: Table) -> None:
+    """A row's number or key tells nothing of new rows, but in a sorted file gives labels away."""
+    if len(table) < _ROWS_TO_JUDGE:
+        return
+    for index, name in enumerate(table.names or ()):
+        first = table.column(index)[:_ROWS_TO_JUDGE]
+        if first.dtype.kind == "f" or len(set(first.tolist())) < len(first):
+            continue
+        # Rows that were held out leave gaps in a count.
+        counts = first.dtype.kind in "iu" and np.median(np.diff(first.astype(float))) == 1
+        if counts or first.dtype.kind not in "iu" or _NAME_OF_A_KEY.search(name):
+            advice = f"unless it is a feature, leave it out with --drop {shlex.quote(name)}"
+            warnings.warn(f"column {name!r} looks like an identifier; {advice}", stacklevel=3)
 
 
 def _warn_of_twins(labels: np.ndarray) -> None:

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +70,36 @@ def test_a_last_column_of_measurements_is_not_taken_for_the_label(lut2hw):
 def test_labels_that_differ_only_in_case_draw_a_warning(lut2hw):
     Path("d.csv").write_text("size,label\n1,cat\n2,Cat\n3,dog\n")
     assert "'Cat' and 'cat' are two classes" in lut2hw("train wisard d.csv -o m.lut2hw").stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "warns"),
+    [
+        ("No.", lambda row: 1000 + row, True),
+        ("flowID", lambda row: row * 37 % 101, True),
+        ("part", lambda row: f"P-{row * 37 % 101}", True),
+        ("width", lambda row: row * 37 % 101, False),
+        ("id", lambda row: row % 7, False),
+        ("time", lambda row: row + 0.5, False),
+    ],
+)
+def test_a_column_that_identifies_rows_draws_a_warning(lut2hw, name, value, warns):
+    rows = [f"{value(row)},{row % 3},{row // 40}" for row in range(80)]
+    Path("a.csv").write_text("\n".join([f"{name},x,label", *rows]))
+    complaints = lut2hw("train wisard a.csv --arity 2 --hold-out 0.2 -o m.lut2hw").stderr
+    assert (f"--drop {name}" in complaints) == warns
+
+
+def test_rows_held_out_are_kept_from_the_learner(lut2hw, pets_model):
+    assert "--hold-out" in lut2hw("evaluate pets.lut2hw pets.csv").stderr
+    shown = lut2hw("train wisard pets.csv --drop id --arity 4 --hold-out 0.25 -o m.lut2hw").stdout
+    assert re.search(r"held out: .* \((2[5-9]|30) of 30 rows\)", shown)
+    assert Model.load("m.lut2hw").origin["rows"] == 90
+
+
+def test_info_names_the_features(lut2hw, pets_model):
+    shown = " ".join(lut2hw("info pets.lut2hw").stdout.split())
+    assert "coat u2 yes down, fur" in shown and "label column kind" in shown
 
 
 def test_a_circuit_answers_in_bits(lut2hw, adder):

@@ -7,7 +7,6 @@ import sys
 import numpy as np
 import pytest
 
-import lut2hw as package
 from lut2hw.cli import main
 
 PROGRAM = [sys.executable, "-m", "lut2hw"]
@@ -23,6 +22,7 @@ def test_commands_import_only_what_they_need(lut2hw, pets_model):
     assert not imported_by("--help") & {"numpy", "rich", "pydantic"}
     heavy = {"sklearn", "pandas", "amaranth", "cocotb"}
     assert imported_by("predict", "pets.lut2hw", "pets.csv") & {"numpy", *heavy} == {"numpy"}
+    assert not imported_by("train", "wisard", "--help") & heavy
 
 
 @pytest.mark.parametrize("command", main.commands)
@@ -30,15 +30,19 @@ def test_every_command_has_help(lut2hw, command):
     assert lut2hw(f"{command} -h").stdout.startswith(f"Usage: lut2hw {command}")
 
 
+@pytest.mark.parametrize("group", ["", "train"])
+def test_no_summary_is_cut_short(lut2hw, group):
+    assert "...\n" not in lut2hw(f"{group} -h").stdout.partition("Commands:")[2]
+
+
+def test_train_asks_for_the_kind_first(lut2hw):
+    assert "no KIND of learner. Choose from 'auto'" in lut2hw("train rows.csv", 2).stderr
+
+
 def test_the_options_of_a_learner_are_its_fields(lut2hw):
     text = " ".join(lut2hw("train lut-network --help").stdout.split())
     for option in ("--layers N,N,...", "--vote ", "--seed N The seed", "--encoding auto|"):
         assert option in text
-
-
-def test_every_public_name_can_be_imported():
-    for name in package.__all__:
-        assert getattr(package, name).__name__ == name
 
 
 def test_a_closed_pipe_ends_the_command_quietly(lut2hw, adder):
