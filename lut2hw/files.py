@@ -44,22 +44,35 @@ def naming(path: PathLike) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from None
 
 
-def read_bytes(path: PathLike) -> bytes:
-    """The content of a file, unpacked if its suffix says that it is compressed."""
-    unpack = _UNPACKERS.get(Path(path).suffix.lower(), nullcontext)
-    content = io.BytesIO()
+@contextmanager
+def reading(path: PathLike) -> Iterator[None]:
+    """As `naming`, and make an input error of any failure to read or unpack the file."""
     with naming(path):
         try:
-            with Path(path).open("rb") as packed, unpack(packed) as stream:
-                check_limit(os.fstat(packed.fileno()).st_size, MAX_UNPACKED_BYTES, "bytes")
-                while piece := stream.read(_READ_STEP):
-                    content.write(piece)
-                    check_limit(content.tell(), MAX_UNPACKED_BYTES, "bytes")
-                    if stream is not packed:
-                        check_packing(content.tell(), packed.tell())
+            yield
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
             reason = getattr(error, "strerror", None) or error
             raise InputError(f"cannot be read: {reason}") from None
+
+
+def read_in_steps(path: PathLike, size: int = _READ_STEP) -> Iterator[bytes]:
+    """The content of a file, `size` bytes at a time, unpacked if its suffix says so."""
+    unpack = _UNPACKERS.get(Path(path).suffix.lower(), nullcontext)
+    with reading(path), Path(path).open("rb") as packed, unpack(packed) as stream:
+        while step := stream.read(size):
+            if stream is not packed:
+                check_packing(stream.tell(), packed.tell())
+            yield step
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """The whole content of a file, unpacked if its suffix says that it is compressed."""
+    content = io.BytesIO()
+    with reading(path):
+        check_limit(Path(path).stat().st_size, MAX_UNPACKED_BYTES, "bytes")
+        for step in read_in_steps(path):
+            content.write(step)
+            check_limit(content.tell(), MAX_UNPACKED_BYTES, "bytes")
     return content.getvalue()
 
 

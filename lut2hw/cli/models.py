@@ -1,6 +1,8 @@
 """The commands that take a model and need no outside tool."""
 
 import sys
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -104,20 +106,22 @@ def predict(model: str, data: DataArgument, port: str | None, **link: Any) -> No
     With --port the answers come from a board, which must hold this model.
     """
     from lut2hw.data.labels import labels_of_array
-    from lut2hw.workflow.evaluate import predict
+    from lut2hw.workflow.evaluate import predict_pieces
     from lut2hw.workflow.importing import read_model
 
     loaded = read_model(model)
     if port is None:
         refuse_given(link, "applies to a board; add --port")
-        answers = predict(loaded, data.load(loaded))
+        pieces: Iterable[Any] = (
+            answers for _, answers in predict_pieces(loaded, data.pieces(loaded))
+        )
     else:
         from lut2hw.workflow.remote import predict_on_board
 
-        answers = predict_on_board(loaded, data.load(loaded), port, **given(link))
+        pieces = [predict_on_board(loaded, data.load(loaded), port, **given(link))]
     line_of = {c: str(c).replace("\n", r"\n").replace("\r", r"\r") for c in loaded.classes or ()}
-    for start in range(0, len(answers), _ROWS_A_WRITE):
-        part = answers[start : start + _ROWS_A_WRITE]
+    step = _ROWS_A_WRITE
+    for part in (each[at : at + step] for each in pieces for at in range(0, len(each), step)):
         if loaded.classes is None:
             lines = labels_of_array(part).astype(str).tolist()
         else:
@@ -138,10 +142,10 @@ def evaluate(model: str, data: DataArgument, as_json: bool) -> None:
     from lut2hw.workflow.importing import read_model
 
     loaded = read_model(model)
-    rows = data.load(loaded)
-    result = evaluate(loaded, rows)
+    first = next(pieces := data.pieces(loaded))
+    result = evaluate(loaded, chain([first], pieces))
     print(to_json(result)) if as_json else show(*evaluation_report(result))
-    if not rows.is_split and loaded.origin.get("rows") == len(rows):
+    if not first.is_split and loaded.origin.get("rows") == result.rows:
         note(
             "Note: the model was trained on just as many rows. If these are the same, expect less "
             "on new ones; `lut2hw train ... --hold-out 0.2` measures that."

@@ -59,6 +59,12 @@ class DataArgument:
         options = {"split": "train" if model is None or to_learn else "test", **self.options}
         return load_dataset(self.source, model=model, **options)
 
+    def pieces(self, model: "Model") -> Iterator["Dataset"]:
+        """The test split for a model, read a piece at a time."""
+        from lut2hw.data import load_pieces
+
+        return load_pieces(self.source, model, **self.options)
+
 
 def data_options(command: Callback) -> Callback:
     """Add the options on reading data, and join them with each source in a DataArgument."""

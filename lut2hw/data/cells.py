@@ -70,7 +70,9 @@ def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:
     return None
 
 
-def typed_column(texts: list[str], codes: np.ndarray, mark: str, where: str) -> np.ndarray:
+def typed_column(
+    texts: list[str], codes: np.ndarray, mark: str, where: str, first_row: int
+) -> np.ndarray:
     """The column whose row `r` holds `texts[codes[r]]`, as numbers if it is meant to be."""
     numbers = [math.nan if is_missing(text) else number(text, mark) for text in texts]
     is_word = np.array([value is None for value in numbers], bool)
@@ -86,7 +88,7 @@ def typed_column(texts: list[str], codes: np.ndarray, mark: str, where: str) -> 
         text = texts[codes[row]]
         reason = f"lacks the file's decimal mark {mark!r}" if is_number(text) else "is not a number"
         raise InputError(
-            f"row {row + 1}, {where}: {text!r} {reason}. Mend the cell, or read the column as "
-            "categories with --text, or leave it out with --drop"
+            f"row {first_row + row + 1}, {where}: {text!r} {reason}. Mend the cell, or read the "
+            "column as categories with --text, or leave it out with --drop"
         )
     return np.array(texts, object)[codes]

@@ -84,9 +84,8 @@ class Dataset:
                 f"{self.source}: found no labels; name their column or array with --label"
             )
         if self.labels.dtype.kind == "U" and (missing := np.flatnonzero(self.labels == "")).size:
-            raise InputError(
-                f"{self.source}: row {missing[0] + 1} has no label; fill it in or drop the row"
-            )
+            row = self.features.describe_row(missing[0])
+            raise InputError(f"{self.source}: {row} has no label; fill it in or drop the row")
         return self.labels
 
     def rows(self, which: slice | np.ndarray) -> "Dataset":

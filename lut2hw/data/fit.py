@@ -12,8 +12,11 @@ _SAMPLE_ROWS = 1000
 _MOST_WARNINGS = 5
 
 
-def fitted(table: Table, model: Model) -> Table:
-    """The columns that the model reads, in its order."""
+def fitted(table: Table, model: Model, warned: set[int]) -> Table:
+    """The columns that the model reads, in its order.
+
+    `warned` collects the columns that were warned of, so that later pieces of a file are silent.
+    """
     try:
         table = model.encoder.match(table)
     except InputError as error:
@@ -21,25 +24,30 @@ def fitted(table: Table, model: Model) -> Table:
             raise InputError(f"{error}. Note: {model.origin['note']!s:.300}") from None
         raise
     features = model.encoder.features
-    doubts = [_unknown_categories(table, i, f.categories) for i, f in enumerate(features)]
-    if all(feature.format == BIT and feature.categories is None for feature in features):
-        doubts.append(_more_than_bits(table.rows(slice(_SAMPLE_ROWS))))
-    for doubt in list(filter(None, doubts))[:_MOST_WARNINGS]:
-        warnings.warn(doubt, stacklevel=3)
+    doubts = {
+        index: _unknown_categories(table, index, feature.categories)
+        for index, feature in enumerate(features)
+        if feature.categories is not None and index not in warned
+    }
+    takes_bits = all(f.format == BIT and f.categories is None for f in features)
+    if takes_bits and not table.first_row:
+        doubts[0] = _more_than_bits(table.rows(slice(_SAMPLE_ROWS)))
+    for index, doubt in doubts.items():
+        if doubt and len(warned) < _MOST_WARNINGS:
+            warned.add(index)
+            warnings.warn(doubt, stacklevel=4)
     return table
 
 
-def _unknown_categories(table: Table, index: int, known: tuple[str, ...] | None) -> str | None:
-    if known is None:
-        return None
+def _unknown_categories(table: Table, index: int, known: tuple[str, ...]) -> str | None:
     cells = table.column(index).tolist()
     unknown = set(map(category_text, set(cells))) - set(known)
     if not unknown:
         return None
     row, text = next((r, t) for r, t in enumerate(map(category_text, cells)) if t in unknown)
     return (
-        f"row {row + 1}, {table.describe_column(index)}: the model has no category {text!r:.60}, "
-        f"so the cell matches none. {suggest(text, known)}"
+        f"{table.describe_row(row)}, {table.describe_column(index)}: the model has no category "
+        f"{text!r:.60}, so the cell matches none. {suggest(text, known)}"
     )
 
 

@@ -54,9 +54,8 @@ class Layout:
         return self.sample[0].line
 
 
-def find_layout(text: str, request: Request) -> Layout:
-    """Judge a file by its first lines."""
-    head = _first_lines(text, request.header or 0)
+def find_layout(head: str, request: Request) -> Layout:
+    """Judge a file by its `first_lines`."""
     expected = _expected_names(request)
     readings = {mark: list(split_rows(head, mark)) for mark in _DELIMITERS if mark in head}
     readings.setdefault(",", list(split_rows(head, ",")))
@@ -76,16 +75,18 @@ def find_layout(text: str, request: Request) -> Layout:
     return Layout(delimiter, len(names), names, body)
 
 
-def split_rows(text: str, delimiter: str, *, strict: bool = False) -> Iterator[Row]:
+def split_rows(
+    text: str, delimiter: str, lines_above: int = 0, *, strict: bool = False
+) -> Iterator[Row]:
     """The rows that are not blank."""
     stream = io.StringIO(text, newline="")
     lines: Iterable[str] = (line.strip() + "\n" for line in stream) if delimiter == " " else stream
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-    done = 0
+    done = lines_above
     try:
         for cells in reader:
-            row = Row([cell.strip() for cell in cells], done + 1, reader.line_num)
-            done = reader.line_num
+            row = Row([cell.strip() for cell in cells], done + 1, lines_above + reader.line_num)
+            done = row.last_line
             if row.filled:
                 yield row
     except csv.Error as error:
@@ -110,7 +111,8 @@ def ragged(row: Row, width: int) -> InputError:
     )
 
 
-def _first_lines(text: str, skipped: int) -> str:
+def first_lines(text: str, skipped: int) -> str:
+    """Enough lines to judge a file by, besides the `skipped` ones above its header."""
     count = end = 0
     for line in _LINE.finditer(text):
         count, end = count + (not line[0].isspace()), line.end()

@@ -2,7 +2,8 @@
 
 import difflib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from lut2hw.files import naming, unpacked_name
 from lut2hw.formats.npz_file import read_npy, read_npz
 from lut2hw.model import Model
 
+PIECE_BYTES = 1 << 24
 _NAMES = ("digits", "mnist", "fashion-mnist")
 _NOT_READ = {
     ".xls": "save the sheet as CSV",
@@ -52,24 +54,47 @@ def load_dataset(
     file's header, or 0 for none, and `decimal` its decimal mark; both are found if not given.
     With a `model`, the columns are those that it reads, and the label may be absent.
     """
-    if split not in ("train", "test"):
-        raise InputError(f"the split must be 'train' or 'test', not {split!r}")
-    if decimal not in (None, ".", ","):
-        raise InputError(f"the decimal mark must be '.' or ',', not {decimal!r}")
-    if isinstance(source, Dataset):
-        return source
     request = Request(split, label, _columns(drop), _columns(text), header, decimal, model)
+    (dataset,) = _load(source, request, in_pieces=False)
+    return dataset
+
+
+def load_pieces(source: Any, model: Model, **options: Any) -> Iterator[Dataset]:
+    """The test rows that `load_dataset` gives for a model, in pieces of a few megabytes.
+
+    Tables of text and NPY files are read piece by piece, so they may be of any length. Any other
+    source is one piece. `source` may also be an iterator of Datasets.
+    """
+    if isinstance(source, Iterator):
+        return source
+    columns = {name: _columns(options.get(name, ())) for name in ("drop", "text")}
+    return _load(source, Request(**{"split": "test", **options, **columns}, model=model), True)
+
+
+def _load(source: Any, request: Request, in_pieces: bool) -> Iterator[Dataset]:
+    if request.split not in ("train", "test"):
+        raise InputError(f"the split must be 'train' or 'test', not {request.split!r}")
+    if request.decimal not in (None, ".", ","):
+        raise InputError(f"the decimal mark must be '.' or ',', not {request.decimal!r}")
+    if isinstance(source, Dataset):
+        yield source
+        return
     is_file = isinstance(source, str | os.PathLike)
-    name = str(source) if is_file else "the data"
-    with naming(name), progress.task(f"Reading {Path(name).name}"):
-        dataset = _read(Path(source), request) if is_file else _in_memory(source, request)
-        if not len(dataset):
+    name, rows, warned = str(source) if is_file else "the data", 0, set[int]()
+    with naming(name), nullcontext() if in_pieces else progress.task(f"Reading {Path(name).name}"):
+        pieces = (
+            _read(Path(source), request, in_pieces) if is_file else [_in_memory(source, request)]
+        )
+        for piece in filter(len, pieces):
+            if piece.labels is not None and len(piece.labels) != len(piece):
+                raise InputError(f"there are {len(piece):,} rows but {len(piece.labels):,} labels")
+            features = replace(piece.features, first_row=rows)
+            if request.model is not None:
+                features = fitted(features, request.model, warned)
+            yield replace(piece, features=features, source=name)
+            rows += len(piece)
+        if not rows:
             raise InputError("there are no rows")
-        if dataset.labels is not None and len(dataset.labels) != len(dataset):
-            raise InputError(f"there are {len(dataset):,} rows but {len(dataset.labels):,} labels")
-        if model is not None:
-            dataset = replace(dataset, features=fitted(dataset.features, model))
-    return replace(dataset, source=name)
 
 
 def is_named(source: str) -> bool:
@@ -95,32 +120,33 @@ def _in_memory(source: Any, request: Request) -> Dataset:
     return arrays.split_table(source, request)
 
 
-def _read(path: Path, request: Request) -> Dataset:
+def _read(path: Path, request: Request, in_pieces: bool) -> Iterable[Dataset]:
     suffix = Path(unpacked_name(path)).suffix
     if is_named(str(path)) and not path.exists():
         from lut2hw.data.named import read_named
 
-        return _relabelled(read_named(str(path), request.split), request)
+        return [_relabelled(read_named(str(path), request.split), request)]
     if path.is_dir():
-        return _relabelled(idx.read_idx_folder(path, request.split), request)
+        return [_relabelled(idx.read_idx_folder(path, request.split), request)]
     if not path.exists():
         raise _not_found(path)
     if suffix == ".npz":
-        return arrays.of_archive(read_npz(path), request)
+        return [arrays.of_archive(read_npz(path), request)]
     if suffix == ".npy":
-        return arrays.split_table(read_npy(path), request)
+        pieces = read_npy(path, PIECE_BYTES if in_pieces else None)
+        return (arrays.split_table(rows, request) for rows in pieces)
     if suffix == ".pla":
         from lut2hw.formats.pla import read_examples
 
         features, outputs, _ = read_examples(path)
-        return _relabelled(Dataset(features, labels_of_array(outputs)), request)
+        return [_relabelled(Dataset(features, labels_of_array(outputs)), request)]
     if idx.is_idx(path):
-        return _relabelled(idx.read_idx_images(path), request)
+        return [_relabelled(idx.read_idx_images(path), request)]
     if suffix in _NOT_READ:
         raise InputError(f"a {suffix} file cannot be read as data; {_NOT_READ[suffix]}")
-    from lut2hw.data.delimited import read_delimited
+    from lut2hw.data.delimited import read_delimited, read_delimited_pieces
 
-    return read_delimited(path, request)
+    return read_delimited_pieces(path, request) if in_pieces else [read_delimited(path, request)]
 
 
 def _relabelled(dataset: Dataset, request: Request) -> Dataset:

@@ -87,7 +87,7 @@ def encode_rows(encoder: Encoder, table: Table) -> np.ndarray:
 
     def fill(part: slice) -> None:
         words = slice(part.start // 64, (part.stop + 63) // 64)
-        planes[:, words] = encoder.encode_rows(table.rows(part), part.start)
+        planes[:, words] = encoder.encode_rows(table.rows(part))
 
     size = 512 * max(4, _BATCH_CELLS // (512 * max(table.width, 64)))
     map_slices(fill, len(table), largest=size, multiple=512)

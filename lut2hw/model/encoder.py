@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -139,19 +140,19 @@ class Encoder:
             )
         return table
 
-    def quantise(self, rows: Any, first_row: int = 0) -> np.ndarray:
-        """The codes (rows x features) of raw rows. Messages count rows from `first_row + 1`."""
+    def quantise(self, rows: Any) -> np.ndarray:
+        """The codes (rows x features) of raw rows."""
         table = self.match(rows)
         if isinstance(table.values, np.ndarray) and self._common_format:
             codes = _quantise_quickly(table.values, self._common_format, self.code_type)
             if codes is None:
-                _refuse_nan(table, table.values, 0, first_row)
+                _refuse_nan(table, table.values, 0)
                 codes = self._common_format.quantise(table.values)
             return np.ascontiguousarray(codes, self.code_type)
         codes = np.empty((len(self.features), len(table)), self.code_type)
         for index, feature in enumerate(self.features):
             if feature.categories is None:
-                codes[index] = feature.format.quantise(_numbers(table, index, first_row))
+                codes[index] = feature.format.quantise(_numbers(table, index))
             else:
                 codes[index] = _category_codes(table.column(index), feature.categories)
         return np.ascontiguousarray(codes.T)
@@ -160,12 +161,12 @@ class Encoder:
         """The encoded bits of rows of codes, as planes (see `lut2hw.bits`)."""
         return self._tests.apply(np.ascontiguousarray(codes, self.code_type))
 
-    def encode_rows(self, table: Table, first_row: int = 0) -> np.ndarray:
+    def encode_rows(self, table: Table) -> np.ndarray:
         """`encode` of `quantise`, without a pass over the rows that could change no bit."""
         values = table.values
         if isinstance(values, np.ndarray) and values.dtype == self.code_type and self._takes_raw:
             return self.encode(values)
-        return self.encode(self.quantise(table, first_row))
+        return self.encode(self.quantise(table))
 
     def port_bits(self, codes: np.ndarray) -> np.ndarray:
         """`in_data` for each row of codes, as a matrix of 0 and 1 with bit 0 first."""
@@ -256,12 +257,14 @@ def _quantise_quickly(
     return codes if complete else None
 
 
-def _category_codes(column: np.ndarray, categories: tuple[str, ...]) -> list[int]:
-    code = {name: index for index, name in enumerate(categories)}
-    return [code.get(category_text(cell), len(code)) for cell in column.tolist()]
+def _category_codes(column: np.ndarray, categories: tuple[str, ...]) -> np.ndarray:
+    code, cells = {name: index for index, name in enumerate(categories)}, column.tolist()
+    # Text is its own name, and looking it up calls no Python function.
+    names = cells if set(map(type, cells)) == {str} else map(category_text, cells)
+    return np.fromiter(map(code.get, names, repeat(len(code))), np.int64, len(cells))
 
 
-def _numbers(table: Table, index: int, first_row: int) -> np.ndarray:
+def _numbers(table: Table, index: int) -> np.ndarray:
     column = table.column(index)
     if column.dtype.kind not in "iuf":
         numbers = np.empty(len(column))
@@ -269,17 +272,17 @@ def _numbers(table: Table, index: int, first_row: int) -> np.ndarray:
             try:
                 numbers[row] = float(cell)
             except (TypeError, ValueError):
-                place = f"row {first_row + row + 1}, {table.describe_column(index)}"
+                place = f"{table.describe_row(row)}, {table.describe_column(index)}"
                 raise InputError(f"{place}: {cell!r} is not a number") from None
         column = numbers
-    _refuse_nan(table, column[:, None], index, first_row)
+    _refuse_nan(table, column[:, None], index)
     return column
 
 
-def _refuse_nan(table: Table, values: np.ndarray, first_column: int, first_row: int) -> None:
+def _refuse_nan(table: Table, values: np.ndarray, first_column: int) -> None:
     if values.dtype.kind == "f" and (missing := np.isnan(values)).any():
         row, column = np.argwhere(missing)[0]
         raise InputError(
-            f"row {first_row + row + 1}, {table.describe_column(first_column + column)}: "
+            f"{table.describe_row(row)}, {table.describe_column(first_column + column)}: "
             "the value is missing (NaN); fill it in or drop the row"
         )

@@ -19,6 +19,7 @@ from lut2hw.model.wisard import Counters
 
 # Rows are taken in batches, so that memory is bounded and each batch stays in the cache.
 _BATCH_ROWS = 8192
+_ROWS_A_THREAD = 512
 _BATCH_CELLS = 1 << 23
 
 
@@ -105,8 +106,7 @@ class Model:
 
     def predict(self, rows: Any) -> np.ndarray:
         """The label of each row or, for a Bits head, a matrix of its output bits."""
-        answers = self._in_batches(self._answers, rows, quantised=False)
-        return self.head.labels[answers] if isinstance(self.head, Vote) else answers
+        return self._in_batches(self._labels, rows, quantised=False)
 
     def scores(self, rows: Any) -> np.ndarray:
         """The score of each class (rows x classes)."""
@@ -114,7 +114,7 @@ class Model:
 
     def answers_for_codes(self, codes: np.ndarray) -> np.ndarray:
         """What the hardware answers: class indices or, for a Bits head, the output bits."""
-        return self._in_batches(self._answers, codes, quantised=True)
+        return self._in_batches(self.answers_for_planes, codes, quantised=True)
 
     def scores_for_codes(self, codes: np.ndarray) -> np.ndarray:
         """As `scores`, for rows that are already quantised."""
@@ -133,7 +133,12 @@ class Model:
 
         return model_html(describe(self), self)
 
-    def _answers(self, planes: np.ndarray, rows: int) -> np.ndarray:
+    def _labels(self, planes: np.ndarray, rows: int) -> np.ndarray:
+        answers = self.answers_for_planes(planes, rows)
+        return self.head.labels[answers] if isinstance(self.head, Vote) else answers
+
+    def answers_for_planes(self, planes: np.ndarray, rows: int) -> np.ndarray:
+        """As `answers_for_codes`, for that many rows that are already encoded."""
         if isinstance(self.head, Bits):
             return unpack(self.logic.evaluate(planes), rows)
         return first_highest(self._scores(planes, rows))
@@ -154,9 +159,19 @@ class Model:
             if quantised:
                 planes = self.encoder.encode(rows[part])
             else:
-                planes = self.encoder.encode_rows(table.rows(part), part.start)
+                planes = self.encoder.encode_rows(table.rows(part))
             return compute(planes, part.stop - part.start)
 
         widest = max(table.width, len(self.logic.outputs) // 8, len(self.classes or ()), 1)
         size = max(64, min(_BATCH_ROWS, _BATCH_CELLS // widest))
-        return np.concatenate(map_slices(batch, len(table), largest=size, multiple=512))
+        if len(table) <= min(size, _ROWS_A_THREAD):
+            return batch(slice(0, len(table)))
+        # Joining the batches at the end would hold every answer twice.
+        first = batch(slice(0, 1))
+        results = np.empty((len(table), *first.shape[1:]), first.dtype, order="F")
+
+        def fill(part: slice) -> None:
+            results[part] = batch(part)
+
+        map_slices(fill, len(table), largest=size, multiple=_ROWS_A_THREAD)
+        return results

@@ -1,7 +1,7 @@
 """Rows of raw features, whatever array or frame they came in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,14 @@ class Table:
     """Raw features: one numeric matrix (rows x columns), or a tuple of columns of mixed types.
 
     A column holds numbers, or text (dtype `str` or `object`). `names` is None where the source
-    has none; `image_shape` is the shape of a row before it was flattened.
+    has none; `image_shape` is the shape of a row before it was flattened. A piece of a longer
+    table starts at its row `first_row`, counted from 0.
     """
 
     values: np.ndarray | tuple[np.ndarray, ...]
     names: tuple[str, ...] | None = None
     image_shape: tuple[int, ...] | None = None
+    first_row: int = 0
 
     def __len__(self) -> int:
         if isinstance(self.values, tuple):
@@ -37,9 +39,10 @@ class Table:
 
     def rows(self, which: slice | np.ndarray) -> "Table":
         """The table of some rows."""
-        if isinstance(self.values, tuple):
-            return replace(self, values=tuple(column[which] for column in self.values))
-        return replace(self, values=self.values[which])
+        first = self.first_row + (which.indices(len(self))[0] if isinstance(which, slice) else 0)
+        values = self.values
+        kept = tuple(c[which] for c in values) if isinstance(values, tuple) else values[which]
+        return Table(kept, self.names, self.image_shape, first)
 
     def columns(self, which: Sequence[int]) -> "Table":
         """The table of some columns, in the order given."""
@@ -47,8 +50,12 @@ class Table:
             return self
         names = self.names and tuple(self.names[index] for index in which)
         if isinstance(self.values, tuple):
-            return Table(tuple(self.values[index] for index in which), names)
-        return Table(self.values[:, which], names)
+            return Table(tuple(self.values[index] for index in which), names, None, self.first_row)
+        return Table(self.values[:, which], names, None, self.first_row)
+
+    def describe_row(self, index: int | np.integer) -> str:
+        """How a message refers to a row."""
+        return f"row {self.first_row + index + 1}"
 
     def describe_column(self, index: int) -> str:
         """How a message refers to a column."""

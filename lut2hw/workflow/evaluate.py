@@ -1,13 +1,14 @@
 """A model's answers on data, and how many are right."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from lut2hw import progress
-from lut2hw.data import load_dataset
+from lut2hw.data import Dataset, load_pieces
 from lut2hw.data.cells import is_number
 from lut2hw.data.labels import class_indices, labels_of_array
 from lut2hw.errors import InputError
@@ -42,28 +43,26 @@ class Evaluation:
 def predict(model: Model | PathLike, data: Any) -> np.ndarray:
     """`model.predict` on the test split of a Dataset, or of anything that `load_dataset` reads."""
     model = as_model(model)
-    dataset = load_dataset(data, split="test", model=model)
-    with naming(dataset.source), progress.task("Predicting"):
-        return model.predict(dataset.features)
+    with progress.task("Predicting"):
+        answers = [answers for _, answers in predict_pieces(model, data)]
+    return answers[0] if len(answers) == 1 else np.concatenate(answers)
+
+
+def predict_pieces(model: Model, data: Any) -> Iterator[tuple[Dataset, np.ndarray]]:
+    """Each piece that `load_pieces` gives, and its answers."""
+    for piece in load_pieces(data, model):
+        with naming(piece.source):
+            answers = model.predict(piece.features)
+        yield piece, answers
 
 
 def evaluate(model: Model | PathLike, data: Any) -> Evaluation:
     """Compare the model's answers with the labels of the test split of `data`."""
     model = as_model(model)
-    dataset = load_dataset(data, split="test", model=model)
-    labels, answers = dataset.required_labels(), predict(model, dataset)
-    with naming(dataset.source):
+    with progress.task("Predicting"):
         if model.classes is None and model.output_bits > 1:
-            return _compare_bits(labels, answers)
-        classes = model.classes or (0, 1)
-        truth = true_classes(labels, classes, model.positive)
-    answered = class_indices(answers.ravel(), classes)
-    correct, known = int(np.count_nonzero(truth == answered)), truth >= 0
-    counts = (correct / len(truth), len(truth), correct, int(np.count_nonzero(~known)))
-    if len(classes) > _MAX_CONFUSION_CLASSES:
-        return Evaluation(*counts)
-    pairs = np.bincount((truth * len(classes) + answered)[known], minlength=len(classes) ** 2)
-    return Evaluation(*counts, classes, pairs.reshape(len(classes), -1).tolist())
+            return _compare_bits(predict_pieces(model, data))
+        return _compare_classes(predict_pieces(model, data), model)
 
 
 def true_classes(
@@ -84,21 +83,49 @@ def true_classes(
     return truth
 
 
-def true_bits(labels: np.ndarray, bits: int) -> np.ndarray:
+def true_bits(labels: np.ndarray, bits: int, first_row: int = 0) -> np.ndarray:
     """The labels as text; refuses any that is not so many 0s and 1s."""
     truth = labels.astype(str)
     misfit = (np.strings.str_len(truth) != bits) | (np.strings.strip(truth, "01") != "")
     if misfit.any():
         row = int(misfit.argmax())
         raise InputError(
-            f"row {row + 1}: the model gives {bits} bits, but the label is {truth[row].item()!r}. "
-            "If the bits stand for a class, say how: `lut2hw import FILE -o MODEL --outputs "
-            "one-hot` (or index, or scores)"
+            f"row {first_row + row + 1}: the model gives {bits} bits, but the label is "
+            f"{truth[row].item()!r}. If the bits stand for a class, say how: "
+            "`lut2hw import FILE -o MODEL --outputs one-hot` (or index, or scores)"
         )
     return truth
 
 
-def _compare_bits(labels: np.ndarray, answers: np.ndarray) -> Evaluation:
-    truth = true_bits(labels, answers.shape[1])
-    correct = int(np.count_nonzero(labels_of_array(answers) == truth))
-    return Evaluation(correct / len(truth), len(truth), correct)
+def _compare_bits(pieces: Iterable[tuple[Dataset, np.ndarray]]) -> Evaluation:
+    rows = correct = 0
+    for piece, answers in pieces:
+        labels = piece.required_labels()
+        with naming(piece.source):
+            truth = true_bits(labels, answers.shape[1], rows)
+        correct += int(np.count_nonzero(labels_of_array(answers) == truth))
+        rows += len(truth)
+    return Evaluation(correct / rows, rows, correct)
+
+
+def _compare_classes(pieces: Iterable[tuple[Dataset, np.ndarray]], model: Model) -> Evaluation:
+    # Which class a label means can depend on the other labels, so that is decided at the end.
+    classes, tally = model.classes or (0, 1), Counter[tuple[Label, int]]()
+    for piece, answers in pieces:
+        distinct, given = np.unique(piece.required_labels(), return_inverse=True)
+        pairs = given * len(classes) + class_indices(answers.ravel(), classes)
+        seen, firsts, counts = np.unique(pairs, return_index=True, return_counts=True)
+        label, answer = np.divmod(seen[order := firsts.argsort()], len(classes))
+        keys = zip(distinct[label].tolist(), answer.tolist(), strict=True)
+        tally.update(dict(zip(keys, counts[order].tolist(), strict=True)))
+    labels, answered = map(np.array, zip(*tally, strict=True))
+    with naming(piece.source):
+        truth = true_classes(labels, classes, model.positive)
+    counts, known, rows = np.array(list(tally.values())), truth >= 0, tally.total()
+    correct = int(counts[truth == answered].sum())
+    totals = (correct / rows, rows, correct, int(counts[~known].sum()))
+    if len(classes) > _MAX_CONFUSION_CLASSES:
+        return Evaluation(*totals)
+    confusion = np.zeros((len(classes), len(classes)), np.int64)
+    np.add.at(confusion, (truth[known], answered[known]), counts[known])
+    return Evaluation(*totals, classes, confusion.tolist())
