@@ -121,9 +121,7 @@ class Learner(ABC):
         return self._learn(examples, np.random.default_rng(self.random_state))
 
     def _origin(self) -> dict[str, Any]:
-        adapters = _adapters(type(self)).items()
-        options = {key: a.dump_python(getattr(self, key), mode="json") for key, a in adapters}
-        return {"learner": self.kind or type(self).__name__, "options": options}
+        return {"learner": self.kind or type(self).__name__, "options": json_options(self)}
 
     def _labels(self, y: Any, rows: int) -> np.ndarray:
         if y is None:
@@ -154,6 +152,13 @@ def checked_options(record: Options) -> Options:
             reason = error.errors()[0]["msg"]
             raise InputError(f"{name} cannot be {value!r}: {reason}") from None
     return type(record)(**options)
+
+
+def json_options(record: Any) -> dict[str, Any]:
+    """The fields of a checked dataclass, as a model's `origin` holds them."""
+    kind: type = type(record)
+    adapters = _adapters(kind).items()
+    return {key: each.dump_python(getattr(record, key), mode="json") for key, each in adapters}
 
 
 @cache

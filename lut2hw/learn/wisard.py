@@ -10,7 +10,7 @@ from lut2hw.errors import InputError
 from lut2hw.learn.base import Learner
 from lut2hw.learn.bloom import Filters
 from lut2hw.learn.examples import Examples
-from lut2hw.learn.gradient.options import DescentOptions
+from lut2hw.learn.gradient.options import RelaxedOptions
 from lut2hw.learn.gradient.wisard import DEFAULT_ARITY, gradient_wisard
 from lut2hw.learn.memorise import bleached, count_addresses, draw_tuples
 from lut2hw.limits import MAX_NODES, MAX_SPARSE_ARITY, check_limit
@@ -24,7 +24,7 @@ _FEWEST_JUDGES, _MOST_JUDGES = 2_000, 20_000
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class WisardLearner(DescentOptions, Learner):
+class WisardLearner(RelaxedOptions, Learner):
     """Each class has a table (a RAM) for each tuple of bits; the class with most votes wins.
 
     After a symbolic `fit`, `arity_` and `bleach_` hold the values used, and `model_.counters`
@@ -83,9 +83,15 @@ class WisardLearner(DescentOptions, Learner):
                 raise InputError("bleach belongs to the symbolic method; leave it out")
             self.arity_ = min(self.arity or DEFAULT_ARITY, examples.n_bits)
             return gradient_wisard(
-                examples, self.arity_, self.tuples, self, rng, shared=self.shared_tuples
+                examples,
+                self.arity_,
+                self.tuples,
+                self,
+                rng,
+                shared=self.shared_tuples,
+                validation=self.validation,
             )
-        for option in fields(DescentOptions):
+        for option in fields(RelaxedOptions):
             if getattr(self, option.name) != option.default:
                 raise InputError(f"{option.name} belongs to the gradient method; set method to it")
         return self._learn_symbolic(examples, rng)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model, field_validator
 
 from lut2hw.data.load import is_named
 from lut2hw.errors import InputError
+from lut2hw.families import Family
 from lut2hw.files import PathLike
 from lut2hw.flow.board.description import load_board
 from lut2hw.formats.options import ImportOptions
@@ -18,7 +19,6 @@ from lut2hw.learn.gradient.options import FinetuneOptions
 from lut2hw.model import Label
 from lut2hw.workflow.learners import LEARNERS, learner_class
 
-Family = Literal["generic", "xilinx", "ice40", "ecp5", "gowin"]
 Columns = Annotated[tuple[str | int, ...], Listed]
 Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 
@@ -202,11 +202,11 @@ def read_config(path: PathLike) -> Config:
     except InputError as error:
         raise file.error(("train", "kind"), str(error)) from None
     config = Config(file, sections, _given(file.validate(schema, ("train",))), tuning)
-    return _with_one_target(config) if config.model["kind"] == "auto" else config
+    return _with_one_target(config, schema) if "target" in schema.model_fields else config
 
 
-def _with_one_target(config: Config) -> Config:
-    """The budget of `auto` holds for one family, which either step may name."""
+def _with_one_target(config: Config, schema: type[_Section]) -> Config:
+    """A learner that has a target suits its model to one family, which either step may name."""
     sections, asked = config.sections, config.model.get("target")
     made = sections.compile.options().get("target")
     if sections.build:
@@ -216,7 +216,9 @@ def _with_one_target(config: Config) -> Config:
             raise config.file.error(("build", "board"), str(error)) from None
     if asked and made and asked != made:
         raise config.file.error(("train", "target"), f"the design is for {made}; delete this key")
-    target = {"target": asked or made or "xilinx"}
+    if not (family := asked or made or schema.model_fields["target"].default):
+        return config
+    target = {"target": family}
     if not sections.build:
         sections = sections.model_copy(
             update={"compile": sections.compile.model_copy(update=target)}

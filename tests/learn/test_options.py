@@ -14,14 +14,14 @@ from sklearn.datasets import load_digits
 
 import lut2hw
 from lut2hw.cli import main
-from lut2hw.learn.gradient.options import DescentOptions
+from lut2hw.learn.gradient.options import RelaxedOptions
 from lut2hw.workflow.config import read_config
 from lut2hw.workflow.learners import learner_class
 from tests.projects import tool_environment
 
 PAGE = Path(__file__).parents[2] / "docs/learners.md"
 # These have tests and a page of their own.
-OF_GRADIENTS = {"shared_tuples", *(field.name for field in fields(DescentOptions))}
+OF_GRADIENTS = {"shared_tuples", *(field.name for field in fields(RelaxedOptions))}
 SHARED = [
     {"positive": [1]},
     {"encoding": "gaussian"},

@@ -10,6 +10,7 @@ import numpy as np
 
 from lut2hw.bits import kernel
 from lut2hw.learn.gradient.blocks import ROWS
+from lut2hw.learn.gradient.loss import odds_of, odds_to_slopes
 
 # A row is sure to join if the wrong classes have this much of the softmax.
 _SURE = 0.3
@@ -34,35 +35,38 @@ def add_rows(
     live: np.ndarray,
     labels: np.ndarray,
     scores: np.ndarray,
-    odds: np.ndarray,
+    most_votes: int,
+    temperature: float,
     class_weights: np.ndarray,
     luck: float,
 ) -> int:
     """Add rows of `block` after the first `filled`, while there is room; return the new count.
 
-    Only the `live` signals are copied. `odds[n]` are those of a class that is n votes behind the
-    best; `luck` is from 0 to 1.
+    Only the `live` signals are copied. No score is above `most_votes`, and `luck` is from 0 to 1.
     """
-    shares, into, slopes = np.empty(len(scores), np.float32), batch.block, batch.slopes
+    slope, into, slopes = np.empty(len(scores), np.float32), batch.block, batch.slopes
+    # Scores are whole numbers, so their odds can be looked up.
+    odds = np.empty(most_votes + 1, np.float32)
+    for behind in range(len(odds)):
+        odds[behind] = odds_of(behind / temperature)
     doubt = errors = rows = 0.0
     for row in range(ROWS):
-        top, total, label = scores[0, row], np.float32(0), labels[row]
+        top, label = scores[0, row], labels[row]
         for c in range(len(scores)):
             top = max(top, scores[c, row])
         for c in range(len(scores)):
-            shares[c] = odds[top - scores[c, row]]
-            total += shares[c]
-        weight = class_weights[label]
+            slope[c] = odds[top - scores[c, row]]
+        total, weight = odds_to_slopes(slope, label), class_weights[label]
         doubt += weight * (1 - 1 / total)
         errors += weight * (scores[label, row] < top)
         rows += weight
-        chance = min(1.0, weight * (1 - shares[label] / total) / _SURE)
+        chance = min(1.0, -weight * slope[label] / _SURE)
         luck += chance
-        if luck >= 1 and filled < ROWS:
+        if luck >= 1 and filled < ROWS and chance > 0:
             for bit in live:
                 into[bit, filled] = block[bit, row]
             for c in range(len(scores)):
-                slopes[c, filled] = (shares[c] / total - (c == label)) * weight / chance
+                slopes[c, filled] = slope[c] * weight / chance
             luck, filled = luck - 1, filled + 1
     for i, value in enumerate((doubt, errors, rows)):
         batch.tally[i] += value

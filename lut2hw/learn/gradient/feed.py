@@ -3,8 +3,8 @@
 import numpy as np
 
 from lut2hw.bits import kernel
-from lut2hw.learn.examples import Examples
 from lut2hw.learn.gradient.blocks import ROWS
+from lut2hw.learn.gradient.descent import Lesson
 from lut2hw.learn.gradient.warps import Warps
 from lut2hw.learn.row_bits import by_rows
 
@@ -13,11 +13,10 @@ _WARPED_SHARE = 0.85
 
 
 class Feed:
-    """Shuffles the `rows` (indices) into blocks once, or few rows several times."""
+    """Shuffles a lesson's training rows into blocks once, or few rows several times."""
 
-    def __init__(
-        self, examples: Examples, rows: np.ndarray, warps: Warps | None, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, lesson: Lesson, warps: Warps | None, rng: np.random.Generator) -> None:
+        self.lesson, examples, rows = lesson, lesson.examples, lesson.training
         count = max(-(-len(rows) // ROWS), _FEWEST_BLOCKS)
         rounds = [rng.permutation(rows) for _ in range(-(-count * ROWS // len(rows)))]
         dealt = np.concatenate(rounds)[: count * ROWS].reshape(count, ROWS)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from lut2hw.families import Family
 from lut2hw.learn.base import Listed
 from lut2hw.learn.gradient.blocks import MAX_ARITY
 from lut2hw.model import Label
@@ -15,41 +16,58 @@ ClassWeight = (
 )
 
 
+def _as_mapping(value: Any) -> Any:
+    if isinstance(value, str) and "=" in value:
+        return dict(item.strip().rpartition("=")[::2] for item in value.split(","))
+    return value
+
+
 @dataclass(kw_only=True, eq=False, repr=False)
 class DescentOptions:
-    """What the gradient WiSARD and fine-tuning share."""
+    """The options of all descent."""
 
     epochs: Annotated[
         int | None,
-        Field(description="gradient: passes over the rows; by default 8, more for few rows.", ge=1),
+        Field(description="Passes of descent over the rows; by default more for few rows.", ge=1),
     ] = None
     learning_rate: Annotated[
         float | None,
-        Field(
-            description="gradient: the first step's size; by default 0.5, or 0.2 if hard.",
-            gt=0,
-            allow_inf_nan=False,
-        ),
+        Field(description="The size of descent's first steps.", gt=0, allow_inf_nan=False),
     ] = None
     temperature: Annotated[
         float | None,
         Field(
-            description="gradient: what scores are divided by in the loss; else from the votes.",
+            description="What scores are divided by in descent's loss; else from the votes.",
             ge=1e-6,
             allow_inf_nan=False,
         ),
     ] = None
+    class_weight: Annotated[
+        ClassWeight,
+        BeforeValidator(_as_mapping),
+        Field(description="How much each class counts in descent: balanced, or as cat=3,dog=1."),
+    ] = None
+    patience: Annotated[
+        int | None,
+        Field(description="Wind descent down after so many epochs with no held-out gain.", ge=1),
+    ] = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class RelaxedOptions(DescentOptions):
+    """What the gradient WiSARD and fine-tuning share."""
+
     forward: Annotated[
         Forward | None,
         Field(
-            description="gradient: soft passes real values on, hard rounds them; by default soft "
-            "unless a table that learns feeds another."
+            description="In descent, soft passes real values on and hard rounds them; by default "
+            "soft, unless a table that learns feeds another."
         ),
     ] = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class FinetuneOptions(DescentOptions):
+class FinetuneOptions(RelaxedOptions):
     """The options of `lut2hw.finetune`."""
 
     fixed: Annotated[
@@ -70,27 +88,24 @@ class FinetuneOptions(DescentOptions):
     ] = 0
 
 
-def _as_mapping(value: Any) -> Any:
-    if isinstance(value, str) and "=" in value:
-        return dict(item.strip().rpartition("=")[::2] for item in value.split(","))
-    return value
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
-class WiringOptions:
+class WiringOptions(DescentOptions):
     """The options of `GradientLearner`."""
 
     tables: Annotated[
         int | None, Field(description="Tables in all; by default 50 for each class.", ge=1)
     ] = None
+    target: Annotated[
+        Family | None, Field(description="The FPGA family whose LUTs the model is to suit.")
+    ] = None
     arity: Annotated[
-        int,
+        int | None,
         Field(
-            description="Bits that a table reads: 6 fills a Xilinx LUT, 4 a Lattice or Gowin one.",
+            description="Bits that a table reads; by default as many as the target's LUT, or 6.",
             ge=1,
             le=MAX_ARITY,
         ),
-    ] = MAX_ARITY
+    ] = None
     input_luts: Annotated[
         int | None,
         Field(
@@ -103,21 +118,6 @@ class WiringOptions:
         bool,
         Field(description="Let tables compare pairs of pixels, unless threshold is set."),
     ] = True
-    epochs: Annotated[
-        int | None,
-        Field(description="Passes over the rows; by default enough to see 5 million.", ge=1),
-    ] = None
-    learning_rate: Annotated[
-        float, Field(description="The size of the entries' first steps.", gt=0, le=1)
-    ] = 0.1
-    temperature: Annotated[
-        float | None,
-        Field(
-            description="What scores are divided by in the loss; by default it adapts.",
-            ge=1e-6,
-            allow_inf_nan=False,
-        ),
-    ] = None
     augment: Annotated[
         float | None,
         Field(
@@ -129,12 +129,3 @@ class WiringOptions:
     mirror: Annotated[bool, Field(description="Also train on images flipped left to right.")] = (
         False
     )
-    class_weight: Annotated[
-        ClassWeight,
-        BeforeValidator(_as_mapping),
-        Field(description="How much each class counts: balanced, or such as cat=3,dog=1."),
-    ] = None
-    patience: Annotated[
-        int | None,
-        Field(description="Wind down after this many epochs without gain on held-out rows.", ge=1),
-    ] = None

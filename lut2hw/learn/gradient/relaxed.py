@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from lut2hw.bits import unpack
 from lut2hw.errors import InputError, suggest
 from lut2hw.learn.examples import encode_rows
+from lut2hw.learn.gradient.loss import natural_temperature
 from lut2hw.learn.gradient.network import relax_head, relax_logic, round_logic
 from lut2hw.learn.gradient.options import Forward
 from lut2hw.learn.gradient.passes import Scratch
@@ -48,7 +49,7 @@ class RelaxedModel:
         if temperature is not None and not 0 < temperature < np.inf:
             raise InputError(f"the temperature must be finite and above 0, not {temperature}")
         self.model = model
-        self.temperature = temperature or _natural_temperature(model.head)
+        self.temperature = temperature or _default_temperature(model.head)
         self.network = relax_logic(model.logic, ~_chosen(model.logic, fixed), planes)
         widest = int(np.diff(self.network.inner_start).max(initial=0))
         one_layer = not self.network.trained[self.network.inner_source].any()
@@ -135,13 +136,11 @@ class RelaxedModel:
         return sweep(*parts, bits, targets, self.soft, action, float(rate), gradient)
 
 
-def _natural_temperature(head: Head) -> float:
-    """Near the spread of a score whose votes are random, but no less than one vote."""
+def _default_temperature(head: Head) -> float:
+    """No less than one vote, lest a single row's step throw an entry from end to end."""
     if isinstance(head, Bits):
         return 0.5
-    squares = head.weight.astype(float) ** 2
-    spread = np.sqrt(np.bincount(head.voted, squares).max(initial=0))
-    return float(max(0.28 * spread, np.sqrt(squares.max(initial=1))))
+    return max(natural_temperature(head), float(np.abs(head.weight).max(initial=1)))
 
 
 def _chosen(logic: Logic, names: Iterable[str | int]) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 
 from lut2hw.bits import kernel
 from lut2hw.bits.jit import borrowing
+from lut2hw.learn.gradient.loss import cross_entropy, logistic_loss
 from lut2hw.learn.gradient.network import Network, Scores
 from lut2hw.learn.gradient.passes import (
     ROWS_A_WORD,
@@ -49,9 +50,9 @@ def sweep(
             if action == SCORE:
                 continue
             if scores.are_bits:
-                loss += _logistic_loss(totals[row], targets[row], slope)
+                loss += logistic_loss(totals[row], targets[row], slope)
             else:
-                loss += _cross_entropy(totals[row], targets[row, 0], slope)
+                loss += cross_entropy(totals[row], targets[row, 0], slope)
             if action == GATHER:
                 for i in range(backward(network, scores, slope, soft, work)):
                     gradient[work.touched[i]] += work.entry_slope[i]
@@ -59,30 +60,6 @@ def sweep(
                 touched = backward(network, scores, slope, soft, work)
                 _step(network.entries, work.touched[:touched], work.entry_slope, rate)
     return totals, loss
-
-
-@borrowing
-def _cross_entropy(totals: np.ndarray, label: int, slope: np.ndarray) -> float:
-    """The loss of the scores' softmax. Fills `slope` with its derivative by each score."""
-    top, total = totals[0], 0.0
-    for value in totals:
-        top = max(top, value)
-    for score in range(len(totals)):
-        slope[score] = np.exp(totals[score] - top)
-        total += slope[score]
-    for score in range(len(totals)):
-        slope[score] = slope[score] / total - (score == label)
-    return np.log(total) + top - totals[label]
-
-
-@borrowing
-def _logistic_loss(totals: np.ndarray, bits: np.ndarray, slope: np.ndarray) -> float:
-    """As `_cross_entropy`, where each score is the log odds of a bit of its own."""
-    loss = 0.0
-    for score in range(len(totals)):
-        slope[score] = 1 / (1 + np.exp(-totals[score])) - bits[score]
-        loss += np.logaddexp(0.0, totals[score]) - bits[score] * totals[score]
-    return loss
 
 
 @borrowing

@@ -1,34 +1,28 @@
-"""Trains wired tables: the defaults, the schedule, and stopping early."""
+"""Sets wired tables up for descent: the defaults, what they may read, and the distortions."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
 from lut2hw import progress
-from lut2hw.errors import InputError, suggest
+from lut2hw.errors import InputError
+from lut2hw.families import LUT_INPUTS
 from lut2hw.learn.examples import Examples
-from lut2hw.learn.gradient.blocks import ROWS
+from lut2hw.learn.gradient.blocks import MAX_ARITY
+from lut2hw.learn.gradient.descent import Lesson, descend, judge_of_patience
 from lut2hw.learn.gradient.feed import Feed
-from lut2hw.learn.gradient.options import ClassWeight, WiringOptions
+from lut2hw.learn.gradient.options import WiringOptions
 from lut2hw.learn.gradient.sources import Sources, least_for_all
 from lut2hw.learn.gradient.warps import Warps, pixel_grid
 from lut2hw.learn.gradient.wired import Recipe, WiredTables
 from lut2hw.limits import check_limit
-from lut2hw.model import Encoder, Logic, LogicBuilder, Model, Vote
+from lut2hw.model import LogicBuilder, Model
 
 _TABLES_A_CLASS, _INPUT_LUTS_A_TABLE = 50, 0.4
 _MOST_TABLES = 200_000
 _ROWS_SEEN, _FEWEST_EPOCHS, _MOST_EPOCHS = 5_000_000, 10, 2_000
 _SMALLEST_WARPED_SIDE = 16
-_BLOCKS_A_REPORT = 32
-
-
-class _Checkpoint(NamedTuple):
-    accuracy: float
-    epoch: int
-    circuit: tuple[Logic, Vote]
+_LEARNING_RATE = 0.1
 
 
 def train_wired(
@@ -50,103 +44,47 @@ def train_wired(
             "augment and mirror need images whose pixels have one port format and are encoded by "
             "thresholds; give rows of shape height x width (x channels), or leave them out"
         )
-    held = examples.held_out(validation if options.patience else 0, rng)
-    if options.patience and not held.any():
-        raise InputError("patience needs held-out rows; raise validation, or leave patience out")
-    rows = np.flatnonzero(~held)
-    epochs = options.epochs or min(max(_FEWEST_EPOCHS, _ROWS_SEEN // len(rows)), _MOST_EPOCHS)
-
     pixels = codes if options.edges else None
-    sources = Sources(examples, pixels, recipe.arity, recipe.input_luts, rng)
-    examples, warps = sources.examples, None
+    sources = Sources(examples, pixels, recipe.lut_inputs, recipe.input_luts, rng)
+    lesson = Lesson.of(sources.examples, options, validation if options.patience else 0, rng)
+    judge, warps = judge_of_patience(lesson, options.patience), None
     if grid is not None and codes is not None:
         usual = min(grid.shape[:2]) >= _SMALLEST_WARPED_SIDE
         strength = float(usual) if options.augment is None else options.augment
         if strength or options.mirror:
-            warps = Warps(examples.encoder, grid, codes, strength, options.mirror, rng)
-    wired, feed = WiredTables(sources, recipe, rng), Feed(examples, rows, warps, rng)
+            warps = Warps(lesson.examples.encoder, grid, codes, strength, options.mirror, rng)
+    wired = WiredTables(sources, Feed(lesson, warps, rng), recipe, rng)
 
-    best, epoch, judges = None, 0, examples.where(held)
-    schedule = _Schedule(epochs, blocks=-(-len(rows) // ROWS))
-    for epoch in schedule.run(wired, feed):
-        if options.patience and wired.within_budget:
-            circuit = wired.circuit()
-            right = judges.answers(*circuit) == judges.labels
-            accuracy = float(np.average(right, weights=recipe.class_weights[judges.labels]))
-            if best is None or accuracy > best.accuracy:
-                best = _Checkpoint(accuracy, epoch, circuit)
-            elif epoch - best.epoch >= options.patience:
-                # Much is gained as the rate falls, so let it fall, but quickly.
-                schedule.epochs = min(schedule.epochs, epoch + options.patience)
-    facts: dict[str, float] = {"tables": recipe.tables, "arity": recipe.arity, "epochs": epoch}
-    if best:
-        facts |= {"best_epoch": best.epoch, "held_out_accuracy": round(best.accuracy, 4)}
-    logic, head = best.circuit if best else wired.circuit()
-    return Model(*_without_unread_bits(examples.encoder, logic), head, origin=facts)
-
-
-@dataclass
-class _Schedule:
-    """So many `epochs` of so many `blocks`. Lowering `epochs` on the way hastens the rest."""
-
-    epochs: int
-    blocks: int
-
-    def run(self, wired: WiredTables, feed: Feed) -> Iterator[int]:
-        """Train, and yield the number of each epoch once done."""
-        done, epoch = 0.0, 0
-        with progress.task("Descending", self.epochs) as advance:
-            while epoch < self.epochs:
-                stride = (1 - done) / ((self.epochs - epoch) * self.blocks)
-                for block in range(self.blocks):
-                    wired.learn(feed, done + block * stride)
-                    if block % _BLOCKS_A_REPORT == 0:
-                        advance(0)
-                done, epoch = done + self.blocks * stride, epoch + 1
-                if epoch == self.epochs:
-                    wired.narrow(1)
-                advance(1)
-                yield epoch
+    rows = len(lesson.training)
+    epochs = options.epochs or min(max(_FEWEST_EPOCHS, _ROWS_SEEN // rows), _MOST_EPOCHS)
+    with progress.task("Descending", epochs * rows) as advance:
+        outcome = descend(wired, epochs, options.patience, judge, advance)
+    facts = {"tables": recipe.tables, "arity": recipe.arity, **outcome.facts()}
+    return replace(_without_unread_bits(outcome.model), origin=facts)
 
 
 def _recipe(examples: Examples, options: WiringOptions) -> Recipe:
     classes, encoder = examples.n_classes, examples.encoder
-    tables, arity = options.tables or _TABLES_A_CLASS * classes, min(options.arity, examples.n_bits)
+    tables = options.tables or _TABLES_A_CLASS * classes
+    lut_inputs = LUT_INPUTS[options.target] if options.target else options.arity or MAX_ARITY
+    arity = min(options.arity or lut_inputs, examples.n_bits)
     if tables < classes:
         raise InputError(f"{classes} classes need a table each; raise tables from {tables}")
     check_limit(tables, _MOST_TABLES, "tables with learned wiring")
     luts = options.input_luts
     if luts is None and pixel_grid(encoder) is not None:
-        luts = round(_INPUT_LUTS_A_TABLE * tables + min(tables, least_for_all(encoder, arity)))
-    weights = _class_weights(options.class_weight, examples)
-    return Recipe(tables, arity, luts, options.learning_rate, options.temperature, weights)
+        one_bit_each = min(tables, least_for_all(encoder, lut_inputs))
+        luts = round(_INPUT_LUTS_A_TABLE * tables + one_bit_each)
+    rate = options.learning_rate or _LEARNING_RATE
+    return Recipe(tables, arity, lut_inputs, luts, rate, options.temperature)
 
 
-def _without_unread_bits(encoder: Encoder, logic: Logic) -> tuple[Encoder, Logic]:
+def _without_unread_bits(model: Model) -> Model:
+    encoder, logic = model.encoder, model.logic
     read = np.unique(logic.fanin[logic.fanin < logic.n_inputs])
     builder, place = LogicBuilder(len(read)), np.zeros(logic.n_inputs, int)
     place[read] = np.arange(len(read))
     fewer = replace(
         encoder, feature=encoder.feature[read], op=encoder.op[read], constant=encoder.constant[read]
     )
-    return fewer, builder.build(builder.add_logic(logic, place))
-
-
-def _class_weights(given: ClassWeight, examples: Examples) -> np.ndarray:
-    """Each class's weight in the loss, scaled so that the rows' mean is 1."""
-    sizes = np.bincount(examples.labels, minlength=examples.n_classes)
-    weights = np.ones(examples.n_classes)
-    if given == "balanced":
-        weights /= np.maximum(sizes, 1)
-    elif isinstance(given, dict):
-        names = [str(label) for label in examples.classes]
-        for label, weight in given.items():
-            if label in examples.classes:
-                weights[examples.classes.index(label)] = weight
-            elif str(label) in names:
-                weights[names.index(str(label))] = weight
-            else:
-                raise InputError(
-                    f"class_weight names {label!r}, which is no class. {suggest(str(label), names)}"
-                )
-    return weights / np.average(weights, weights=sizes)
+    return Model(fewer, builder.build(builder.add_logic(logic, place)), model.head)

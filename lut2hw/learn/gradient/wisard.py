@@ -1,13 +1,16 @@
 """The slides' WiSARD: random wiring, random entries, gradient steps, rounding."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lut2hw import progress
 from lut2hw.learn.examples import Examples
-from lut2hw.learn.gradient.descent import Plan, descend
+from lut2hw.learn.gradient.descent import Lesson, descend, judge_of_patience
 from lut2hw.learn.gradient.network import check_entries
-from lut2hw.learn.gradient.options import DescentOptions
+from lut2hw.learn.gradient.options import RelaxedOptions
 from lut2hw.learn.gradient.relaxed import RelaxedModel
+from lut2hw.learn.gradient.row_steps import RowSteps, epochs_and_rate
 from lut2hw.learn.gradient.sources import bit_spreads
 from lut2hw.limits import MAX_NODES, check_limit
 from lut2hw.model import LogicBuilder, Model, Vote
@@ -22,14 +25,16 @@ def gradient_wisard(
     examples: Examples,
     arity: int,
     tuples: int | None,
-    options: DescentOptions,
+    options: RelaxedOptions,
     rng: np.random.Generator,
     *,
-    shared: bool = False,
+    shared: bool,
+    validation: float,
 ) -> Model:
     """Each class gets `tuples` tables, each of which reads `arity` different bits.
 
-    If `shared`, the classes' tables read the same tuples, as in a symbolic WiSARD.
+    If `shared`, the classes' tables read the same tuples, as in a symbolic WiSARD. The share
+    `validation` is held out only if `options.patience` is set.
     """
     per_class = tuples or min(max(_FEWEST_TUPLES, 2 * examples.n_bits // arity), _MOST_TUPLES)
     blank = _blank_wisard(examples, arity, per_class, shared, rng)
@@ -37,11 +42,12 @@ def gradient_wisard(
         blank, forward=options.forward, temperature=options.temperature, planes=examples.planes
     )
     rng.random(out=relaxed.entries, dtype=np.float32)
-    rows, plan = np.arange(len(examples)), Plan.of(options, relaxed.soft, len(examples))
-    with progress.task("Descending", plan.epochs * len(rows)) as advance:
-        *_, epochs = descend(relaxed, examples.planes, examples.labels, rows, plan, rng, advance)
-    facts = {"arity": arity, "tuples": per_class, "epochs": epochs}
-    return Model(blank.encoder, relaxed.rounded().logic, blank.head, origin=facts)
+    lesson = Lesson.of(examples, options, validation if options.patience else 0, rng)
+    epochs, rate = epochs_and_rate(options, relaxed.soft, len(lesson.training))
+    steps, judge = RowSteps(relaxed, lesson, rate, rng), judge_of_patience(lesson, options.patience)
+    with progress.task("Descending", epochs * len(lesson.training)) as advance:
+        outcome = descend(steps, epochs, options.patience, judge, advance)
+    return replace(outcome.model, origin={"arity": arity, "tuples": per_class, **outcome.facts()})
 
 
 def _blank_wisard(

@@ -4,15 +4,15 @@ import time
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 from threadpoolctl import threadpool_limits
 
 from lut2hw import progress
-from lut2hw.compiler import TARGETS
 from lut2hw.errors import InputError
+from lut2hw.families import Family
 from lut2hw.learn.aig import AigLearner
 from lut2hw.learn.estimators import Estimator
 from lut2hw.learn.examples import Examples
@@ -49,7 +49,7 @@ class AutoClassifier(Estimator):
         int, Field(description="The budget, with the encoder and the argmax.", ge=1, le=10_000_000)
     ] = 1000
     target: Annotated[
-        Literal["generic", "xilinx", "ice40", "ecp5", "gowin"],
+        Family,
         Field(description="The FPGA family; the budget holds when compiled for it."),
     ] = "xilinx"
     seconds: Annotated[
@@ -69,7 +69,7 @@ class AutoClassifier(Estimator):
         encoder = examples.encoder
         rows = Coded(encoder, encoder.quantise(self._rows), examples.labels, examples.classes)
         for_yosys = min(max(0.15 * self.seconds, 5 + 0.008 * self.max_luts), 0.4 * self.seconds)
-        search = Search(TARGETS[self.target], self.max_luts, self._start + self.seconds - for_yosys)
+        search = Search(self.target, self.max_luts, self._start + self.seconds - for_yosys)
         with progress.task("Preparing the rows"):
             rows, judges, facts = self._split(search, examples, rows, rng)
         search.luts(_commonest_class(rows, judges))

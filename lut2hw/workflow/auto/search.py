@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from lut2hw import progress
-from lut2hw.compiler import Target, compile_model
+from lut2hw.compiler import TARGETS, Target, compile_model
+from lut2hw.families import Family
 from lut2hw.flow.synth import synthesize
 from lut2hw.learn.small.coded import Coded
 from lut2hw.model import Model
@@ -41,11 +42,16 @@ class Candidate:
 class Search:
     """`deadline` is a time of `time.monotonic`, and `cut_short` says that it has cost some work."""
 
-    target: Target
+    family: Family
     max_luts: int
     deadline: float
     cut_short: bool = False
     compiled: list[Candidate] = field(default_factory=list)
+
+    @property
+    def target(self) -> Target:
+        """What the compiler knows of the family."""
+        return TARGETS[self.family]
 
     @property
     def best(self) -> Candidate:

@@ -146,6 +146,7 @@ class WiredSearch:
             examples = rows.examples(examples.encoder)
         options = WiringOptions(
             tables=tables,
+            target=search.family,
             arity=setting.arity,
             input_luts=round(setting.inputs * setting.share * search.max_luts),
             epochs=round(seen / len(rows)),
@@ -157,11 +158,7 @@ class WiredSearch:
         model = train_wired(examples, options, np.random.default_rng(self._seed), codes=rows.codes)
         pace = seen / (time.monotonic() - start)
         facts = {"thresholds": setting.levels or None}
-        facts |= {
-            name: value
-            for name, value in vars(options).items()
-            if value and name != "learning_rate"
-        }
+        facts |= {name: value for name, value in vars(options).items() if value}
         candidate = Candidate(model, "gradient", tables, self._judges.accuracy(model), facts)
         luts = search.luts(candidate)
         inputs = candidate.encoder_luts + max(0, model.logic.n_nodes - tables)

@@ -9,11 +9,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from lut2hw.errors import InputError
+from lut2hw.families import Family
 from lut2hw.files import PathLike
 from lut2hw.formats.yaml_file import Location, YamlFile, explain, read_yaml
 from lut2hw.learn.base import Listed
 from lut2hw.model import Label
-from lut2hw.workflow.config import Config, DataSection, Family, Name, Sections, train_section
+from lut2hw.workflow.config import Config, DataSection, Name, Sections, train_section
 
 _MAX_TRIALS = 10_000
 _DEFAULT_TRIALS = {"kind": "auto", "max_luts": [30, 100, 300, 1000, 3000]}

@@ -14,6 +14,7 @@ from lut2hw.data import Dataset
 from lut2hw.model import Label
 from lut2hw.workflow.auto.search import counted_luts
 from lut2hw.workflow.evaluate import evaluate
+from lut2hw.workflow.learners import learner_class
 from lut2hw.workflow.train import train
 
 
@@ -61,16 +62,16 @@ class Task:
 
 def run_trial(task: Task, trial: Trial) -> Outcome:
     """Train, measure the accuracy, and count the LUTs."""
-    start, options = time.perf_counter(), dict(trial.options, positive=task.positive)
+    start, options = time.perf_counter(), trial.options | {"positive": task.positive}
     kind = str(options.pop("kind"))
+    if hasattr(learner_class(kind), "target"):
+        options["target"] = task.target
+    model = train(kind, task.training, **options)
     if kind == "auto":
-        model = train(kind, task.training, target=task.target, **options)
         luts = model.origin["luts"]
+    elif task.synth:
+        luts = counted_luts(model, task.target)
     else:
-        model = train(kind, task.training, **options)
-        if task.synth:
-            luts = counted_luts(model, task.target)
-        else:
-            luts = compile_model(model, TARGETS[task.target]).estimate()["luts"]
+        luts = compile_model(model, TARGETS[task.target]).estimate()["luts"]
     accuracy, seconds = evaluate(model, task.validation).accuracy, time.perf_counter() - start
     return Trial(trial.name, trial.options, luts, accuracy, round(seconds, 2)), model.to_bytes()

@@ -4,6 +4,7 @@ import pytest
 from lut2hw.learn.encoding import fit_encoder
 from lut2hw.learn.examples import Examples
 from lut2hw.learn.gradient.blocks import ROWS
+from lut2hw.learn.gradient.descent import Lesson
 from lut2hw.learn.gradient.feed import Feed
 from lut2hw.learn.gradient.probes import edges
 from lut2hw.learn.gradient.warps import Warps, pixel_grid
@@ -21,7 +22,8 @@ def encoded(images, **options):
 def test_blocks_hold_the_chosen_rows_with_their_labels():
     examples, _ = encoded(RNG(0).normal(size=(300, 30)))
     rows, bits = np.arange(1, 300, 2), np.arange(examples.n_bits, dtype=np.uint32)
-    feed, block = Feed(examples, rows, None, RNG(0)), np.empty((len(bits), ROWS), np.uint8)
+    lesson = Lesson(examples, examples.labels[:, None], np.ones(300), rows, np.zeros(300, bool))
+    feed, block = Feed(lesson, None, RNG(0)), np.empty((len(bits), ROWS), np.uint8)
     seen = set()
     for _ in range(40):
         labels = feed.fill(block, bits)

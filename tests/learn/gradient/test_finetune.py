@@ -80,6 +80,8 @@ def test_the_command_repairs_an_imported_circuit(command):
     assert "training rows: 0.5000 before, 1.0000 after" in shown
     assert command("predict right.lut2hw sums.pla").stdout.split() == ["00", "10", "10", "01"]
     assert "unchanged" in command("finetune right.lut2hw sums.pla -o same.lut2hw").stdout
+    weighed = command("finetune right.lut2hw sums.pla -o w.lut2hw --class-weight balanced", 2)
+    assert "several output bits has no classes" in weighed.stderr
     assert "also an input" in command("finetune right.lut2hw sums.pla -o right.lut2hw", 2).stderr
 
 

@@ -53,13 +53,16 @@ def test_the_saved_model_scores_as_training_did(arity, monkeypatch, tmp_path):
     saved = Model.load(tmp_path / "m.lut2hw")
 
     class Unshuffled:
+        lesson = made[0]._feed.lesson
+
         def fill(self, block, bits):
             encoder = made[0]._examples.encoder
             block[bits] = Examples(encoder, planes, labels, ()).bits().T[bits]
             return labels.astype(np.uint32)
 
     planes = made[0]._examples.planes
-    made[0].learn(Unshuffled(), 1.0)
+    made[0]._feed = Unshuffled()
+    made[0]._learn_block(1.0)
     assert np.array_equal(made[0]._scores.T, saved.scores(images))
     assert set(saved.logic.arity) == {arity}
     assert len(np.unique(saved.logic.fanin)) == saved.logic.n_signals - 43
@@ -123,24 +126,17 @@ def test_distortions_help_with_few_images():
     assert distorted > plain + 0.05
 
 
-def test_class_weights_raise_a_rare_class():
-    rows, labels = make_classification(6000, 8, weights=[0.95], class_sep=0.6, random_state=0)
-    recalls = [
-        GradientClassifier(tables=20, epochs=20, class_weight=weights)
-        .fit(rows[:4000], labels[:4000])
-        .predict(rows[4000:])[labels[4000:] == 1]
-        .mean()
-        for weights in (None, "balanced", {1: 20}, "0=1, 1=20")
-    ]
-    assert min(recalls[1:]) > recalls[0] + 0.2
-    assert recalls[2] == recalls[3]
+@pytest.mark.parametrize("target", TARGETS)
+def test_tables_runs_and_edges_each_fill_one_lut_of_the_target(target):
+    learner = GradientClassifier(tables=20, epochs=20, input_luts=40, target=target)
+    logic = learner.fit(DIGITS.images, DIGITS.target).model_.logic
+    assert set(logic.arity) == {TARGETS[target].lut_inputs} and logic.n_nodes > 20
 
 
-def test_patience_stops_early_and_keeps_the_best_epoch():
-    learner = GradientClassifier(tables=100, epochs=5000, patience=20, validation=0.2)
-    facts = learner.fit(DIGITS.data, DIGITS.target).model_.origin
-    assert facts["best_epoch"] <= facts["epochs"] < 500
-    assert learner.score(DIGITS.data, DIGITS.target) > facts["held_out_accuracy"] > 0.9
+def test_wider_tables_still_read_runs_and_edges_of_one_lut():
+    learner = GradientClassifier(tables=20, epochs=20, input_luts=40, target="ice40", arity=6)
+    arity = learner.fit(DIGITS.images, DIGITS.target).model_.logic.arity
+    assert (set(arity[:-20]), set(arity[-20:])) == ({4}, {6})
 
 
 def test_the_temperature_rises_on_noisy_labels():
@@ -162,7 +158,6 @@ def test_the_temperature_rises_on_noisy_labels():
         ({"arity": 7}, "arity cannot be 7"),
         ({"augment": 1}, "augment and mirror need images"),
         ({"mirror": True}, "augment and mirror need images"),
-        ({"patience": 3, "validation": 0}, "patience needs held-out rows"),
         ({"class_weight": {11: 2}}, "class_weight names 11, which is no class"),
         ({"class_weight": "1=0"}, "class_weight cannot be"),
     ],

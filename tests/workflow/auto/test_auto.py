@@ -110,7 +110,7 @@ def test_a_model_that_is_too_large_loses_its_least_useful_votes(plain_heads):
     digits = load_digits()
     encoder = fit_encoder(as_table(digits.data), bits_per_feature=1)
     rows = Coded(encoder, encoder.quantise(digits.data), digits.target, tuple(range(10)))
-    found = search.Search(TARGETS["xilinx"], 700, deadline=100)
+    found = search.Search("xilinx", 700, deadline=100)
     found.luts(classifier._commonest_class(rows, rows))
     wired = WiredSearch(found, rows, rows, 10, 0, fixed=True)
     wired.explore(may_overfit=False)
@@ -146,13 +146,16 @@ def test_the_uci_examples_are_right():
     assert [config.sections.compile.target for config in configs] == ["xilinx"] * 8
 
 
-def test_a_config_has_one_target(tmp_path):
+@pytest.mark.parametrize(
+    ("kind", "unasked"), [("auto", ("xilinx", "xilinx")), ("gradient", (None, "generic"))]
+)
+def test_a_config_has_one_target(tmp_path, kind, unasked):
     def targets(train, rest=""):
-        (tmp_path / "a.yaml").write_text(f"data: digits\ntrain: {{kind: auto, {train}}}\n{rest}")
+        (tmp_path / "a.yaml").write_text(f"data: digits\ntrain: {{kind: {kind}, {train}}}\n{rest}")
         config = read_config(tmp_path / "a.yaml")
-        return config.model["target"], config.sections.compile.target
+        return config.model.get("target"), config.sections.compile.target
 
-    assert targets("") == ("xilinx", "xilinx")
+    assert targets("") == unasked
     assert targets("target: ecp5") == targets("", "compile: {target: ecp5}") == ("ecp5", "ecp5")
     assert targets("", "build: {board: icebreaker}")[0] == "ice40"
     with pytest.raises(InputError, match=r"line 2 \(train.target\).*gowin"):
