@@ -148,7 +148,9 @@ def test_an_npy_file_is_read_in_pieces(tmp_path, cut, order):
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".npy"])
-def test_evaluating_takes_no_more_memory_for_more_rows(tmp_path, cut, suffix):
+def test_evaluating_takes_no_more_memory_for_more_rows(tmp_path, cut, monkeypatch, suffix):
+    # Whether two threads peak together is chance.
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 1)
     rows = np.random.default_rng(0).integers(4, size=(20_000, 5))
     model, path = train("wisard", rows, label=-1, arity=6), tmp_path / f"a{suffix}"
     save = np.save if suffix == ".npy" else partial(np.savetxt, fmt="%d", delimiter=",")
