@@ -9,7 +9,7 @@ import yaml
 from lut2hw.workflow.config import read_config
 from lut2hw.workflow.learners import LEARNERS
 from lut2hw.workflow.schema import config_schema
-from tests.cli.test_run import ROOT, blocks
+from tests.manual import ROOT, examples
 
 
 @pytest.fixture(scope="module")
@@ -60,8 +60,8 @@ def test_init_writes_nothing_if_it_is_asked_wrongly(lut2hw, pets, line, message)
 
 def test_the_schema_takes_the_examples_and_the_short_forms(validate):
     short = "data: {source: a, drop: id}\ntrain: {kind: lut-network, layers: '4,2', positive: 5}"
-    examples = [path.read_text() for path in (ROOT / "examples").glob("*.yaml")]
-    for text in [*blocks("config.md", "yaml"), *examples, short, "import: a\nexport: b.c"]:
+    files = [path.read_text() for path in (ROOT / "examples").glob("*.yaml")]
+    for text in [*examples("config", "yaml"), *files, short, "import: a\nexport: b.c"]:
         validate(yaml.safe_load(text))
 
 

@@ -11,19 +11,15 @@ from lut2hw.flow.proof import Proof
 from lut2hw.workflow.config import read_config
 from lut2hw.workflow.preflight import check_run
 from tests.formats.networks import Wisard
+from tests.manual import ROOT, examples
 from tests.report.pages import Page
 
-ROOT = Path(__file__).parents[2]
 TRAINING = "data: pets.csv\ntrain:\n  kind: wisard\n"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
 def test_the_example_in_the_manual_runs_every_step(lut2hw):
     Path("sub").mkdir()
-    Path("sub/run.yaml").write_text(blocks("config.md", "yaml")[-1])
+    Path("sub/run.yaml").write_text(examples("config", "yaml")[-1])
     shown = lut2hw("run sub/run.yaml").stdout
     report = json.loads(Path("sub/build/reports/run.json").read_text())
     assert (report["passed"], report["proof"]["verdict"]) == (True, "proved")
@@ -39,24 +35,10 @@ def test_the_example_in_the_manual_runs_every_step(lut2hw):
 
 
 def test_the_other_examples_are_valid(tmp_path):
-    (tmp_path / "short.yaml").write_text(blocks("config.md", "yaml")[0])
-    for path in [tmp_path / "short.yaml", *(ROOT / "examples").glob("*.yaml")]:
+    for path in (ROOT / "examples").glob("*.yaml"):
         config = read_config(path)
         check_run(config, tmp_path / "out")
         assert config.model
-
-
-def test_the_python_in_the_manual_runs(lut2hw, capsys):
-    for code in blocks("data.md", "python") + blocks("commands.md", "python"):
-        exec(code, {})
-    sizes, accuracy, passed = capsys.readouterr().out.splitlines()
-    assert (sizes, float(accuracy) > 0.8, passed) == ("1438 359 (8, 8)", True, "True")
-
-
-def test_the_forest_in_the_manual_is_imported_exactly(lut2hw, capsys):
-    exec(blocks("importing.md", "python")[0], {})
-    assert capsys.readouterr().out == "True\n"
-    assert "13 x f32" in lut2hw("info wine.lut2hw").stdout
 
 
 def test_a_file_without_splits_is_tested_on_rows_held_out(lut2hw, pets):

@@ -2,8 +2,6 @@
 
 import itertools
 import operator
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +10,9 @@ from lut2hw.errors import InputError
 from lut2hw.formats import load_model
 from tests.formats.checkpoints import Instance, dumps
 from tests.formats.networks import THESIS, bit_rows, group_sums, look_up
+from tests.manual import examples
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "tables.md").read_text()
-ADDER, VOTE = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
+ADDER, VOTE = examples("tables", "yaml")
 COMPARISONS = {">=": "ge", ">": "gt", "<=": "le", "<": "lt", "==": "eq", "!=": "ne"}
 
 
@@ -51,7 +49,7 @@ def test_the_vote_in_the_manual(load):
 
 def test_the_script_in_the_manual(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", MANUAL, re.DOTALL)[1], {})
+    exec(examples("tables", "python")[0], {})
     rows = np.random.default_rng(0).integers(4, size=(100, 4))
     expected = np.stack([rows[:, 0] - rows[:, 1], rows[:, 2] - rows[:, 3]], axis=1)
     assert np.array_equal(load_model("gaps.npz").scores(rows), expected)

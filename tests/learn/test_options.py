@@ -1,8 +1,6 @@
 """Each option gives the same model from the API, the command line and YAML, and it compiles."""
 
 import re
-import subprocess
-import sys
 from dataclasses import fields
 from pathlib import Path
 
@@ -17,7 +15,6 @@ from lut2hw.cli import main
 from lut2hw.learn.gradient.options import RelaxedOptions
 from lut2hw.workflow.config import read_config
 from lut2hw.workflow.learners import learner_class
-from tests.projects import tool_environment
 
 PAGE = Path(__file__).parents[2] / "docs/learners.md"
 # These have tests and a page of their own.
@@ -119,15 +116,6 @@ def test_every_option_is_reached_three_ways(kind, data, tmp_path):
 def test_the_verilog_gives_the_models_answers(kind, options, data, tmp_path):
     project = lut2hw.compile_project(lut2hw.train(kind, data, **options), tmp_path / "build")
     assert lut2hw.verify(project, np.load(data)["x"], sim="icarus", random_rows=50).passed
-
-
-def test_the_examples_in_the_manual_run(tmp_path):
-    for language, runner in [("sh", ["sh", "-e"]), ("python", [sys.executable])]:
-        blocks = re.findall(rf"^```{language}\n(.*?)^```", PAGE.read_text(), re.M | re.S)
-        assert blocks
-        (tmp_path / "example").write_text("\n".join(blocks))
-        environment = tool_environment("icarus")
-        subprocess.run([*runner, "example"], cwd=tmp_path, env=environment, check=True)
 
 
 @pytest.mark.parametrize("kind", CHANGES)

@@ -1,15 +1,11 @@
 import json
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 from lut2hw import InputError, ToolError, build, emulate, learn_on_board, predict_on_board, program
-from lut2hw.cli import main
 from lut2hw.files import shipped
 from lut2hw.flow.board import toolchains
 from lut2hw.flow.board.description import load_board
@@ -21,7 +17,6 @@ from tests.random_models import dense_vote_model
 from tests.simulators import needs_verilator
 from tests.wisards import lessons, wisard
 
-DOCS = Path(__file__).parents[3] / "docs"
 TINY = dense_vote_model(0, 8, 2, 2, arity=3)
 LEARNER = wisard(None, rows=4, tuples=2)
 
@@ -159,19 +154,6 @@ def test_the_commands_work_together(tmp_path):
         finally:
             board.terminate()
     assert answers.split() == list(map(str, taught(model, rows, classes, 8).predict(rows)))
-
-
-def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
-    def example(page, language):
-        return re.search(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
-
-    monkeypatch.chdir(tmp_path)
-    exec(example("boards.md", "python"), {})
-    assert capsys.readouterr().out.startswith("Passed")
-    (tmp_path / "mine.yaml").write_text(example("boards.md", "yaml"))
-    assert load_board("mine.yaml").uart.baud == 115200
-    for line in example("folding.md", "sh").splitlines():
-        assert CliRunner().invoke(main, line.split()[1:]).exit_code == 0
 
 
 def test_a_pipeline_that_misses_the_clock_is_made_deeper_once(build_for, monkeypatch):

@@ -1,6 +1,5 @@
 import json
 import os
-import re
 import subprocess
 import sys
 import time
@@ -16,6 +15,7 @@ from lut2hw.cli import main
 from lut2hw.workflow.sweep.config import read_sweep
 from lut2hw.workflow.sweep.trial import Task, Trial
 from lut2hw.workflow.sweep.workers import run_locally, run_on_cluster
+from tests.manual import examples
 from tests.report.pages import Page
 
 ROOT = Path(__file__).parents[3]
@@ -145,8 +145,7 @@ def test_lists_are_multiplied_out_or_drawn_from(config):
 
 
 def test_the_examples_are_right(config):
-    manual = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/sweep.md").read_text(), re.DOTALL)
-    for path in (ROOT / "examples/sweep/digits.yaml", config(manual[0])):
+    for path in (ROOT / "examples/sweep/digits.yaml", config(examples("sweep", "yaml")[0])):
         assert len(read_sweep(path).trials) == 7
 
 
