@@ -12,7 +12,7 @@ from dataclasses import replace
 from benchmarks.common import corpus, print_table
 from benchmarks.rival import dwn2rtl
 from lut2hw import load_model
-from lut2hw.external.yosys import run_yosys
+from lut2hw.external.yosys import FLATTEN, run_yosys
 from lut2hw.flow.board.toolchains import require_tools, run_tool
 from lut2hw.flow.design import Design
 from lut2hw.hdl import Classifier, to_verilog
@@ -44,7 +44,8 @@ def routed(design: Design, instance: str, bits_read: int) -> tuple[float, int, i
     commands = [
         *(f"read_verilog -sv {name}" for name in design.files),
         "synth_ecp5 -nodsp -nobram -nolutram -top wrapper -run :check",
-        "setattr -mod -unset keep_hierarchy; flatten; opt_clean; hierarchy -top wrapper",
+        *FLATTEN,
+        "opt_clean; hierarchy -top wrapper",
         "blackbox =A:whitebox; write_json netlist.json",
     ]
     with design.laid_out() as folder:

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lut2hw.external.yosys import run_abc, run_yosys
+from lut2hw.external.yosys import UNKEEP, run_abc, run_yosys
 from lut2hw.flow.families import cell_models, model_defines
 from lut2hw.flow.manifest import Manifest
 from lut2hw.flow.project import Project
@@ -27,7 +27,7 @@ def flattening(project: Project) -> list[str]:
         *(f'read_verilog -defer{defines} "{path}"' for path in cell_models(target)),
         *(f'read_verilog -defer "{path}"' for path in project.sources),
         f"hierarchy -check -top {top}",
-        "setattr -mod -unset keep_hierarchy",
+        *UNKEEP,
         "proc",
         "flatten -wb",
         "delete t:$specify* t:$specrule t:$scopeinfo",

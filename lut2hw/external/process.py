@@ -74,6 +74,12 @@ def finish(
     ]
 
 
+def reasons_in(log: str, marker: str = "ERROR") -> str:
+    """Why a program failed: the first lines of its log that have the marker, or else the last."""
+    lines = log.splitlines()
+    return "\n".join([line for line in lines if marker in line][:10] or lines[-10:])
+
+
 def cores() -> int:
     """How many programs are worth running at once."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

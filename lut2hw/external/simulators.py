@@ -47,6 +47,13 @@ class Simulator:
         folders = [str(self.program.resolve().parent), os.environ.get("PATH", os.defpath)]
         return os.pathsep.join(folders)
 
+    @property
+    def environment(self) -> dict[str, str]:
+        """To run it in, without the settings of a `make` that lut2hw itself may be run by."""
+        kept = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}
+        root = {"VERILATOR_ROOT": str(self.root)} if self.root else {}
+        return kept | root | {"PATH": self.search_path}
+
 
 @dataclass(frozen=True)
 class ToolStatus:

@@ -10,6 +10,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from lut2hw.errors import ToolError
+from lut2hw.external.process import reasons_in
+
+# `flatten` spares the modules and instances that the Verilog marks to be kept apart.
+UNKEEP = ["setattr -mod -unset keep_hierarchy", "setattr -unset keep_hierarchy"]
+FLATTEN = [*UNKEEP, "flatten"]
 
 _RUN_PYOSYS = (
     "import sys; from pyosys import libyosys as y; y.run_pass('script ' + sys.argv[1], y.Design())"
@@ -85,7 +90,5 @@ def _run(tool: str, command: list[str], folder: Path, timeout: float | None) -> 
         check=False,
     )
     if done.returncode:
-        lines = done.stdout.splitlines()
-        reasons = [line for line in lines if "ERROR" in line] or lines[-10:]
-        raise ToolError(f"{tool} failed with status {done.returncode}:\n" + "\n".join(reasons))
+        raise ToolError(f"{tool} failed with status {done.returncode}:\n{reasons_in(done.stdout)}")
     return done.stdout

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lut2hw.errors import ToolError
-from lut2hw.external.yosys import run_abc, run_yosys
+from lut2hw.external.yosys import FLATTEN, UNKEEP, run_abc, run_yosys
 from lut2hw.flow.design import Design
 from lut2hw.flow.families import cell_models, model_defines
 from lut2hw.flow.pricing import PARTS, part_of
@@ -33,8 +33,7 @@ def gate_commands(design: Design) -> list[str]:
         *(f"read_verilog -sv -defer -icells -overwrite {name}" for name in design.files),
         f"hierarchy -check -top {design.top}",
         "proc -norom",
-        "setattr -mod -unset keep_hierarchy",
-        "setattr -unset keep_hierarchy",
+        *UNKEEP,
         f"setattr -set keep_hierarchy 1 {parts}",
         "flatten -noscopeinfo",
         "memory",
@@ -52,7 +51,7 @@ def count_gates(design: Design, core: str, *, whole: bool) -> dict[str, Gates]:
     design = with_quick_luts(with_tables_as_cells(design), as_yosys_cell)
     commands = [*gate_commands(design), "json -o parts.json a:keep_hierarchy"]
     apart = ["expose -evert a:keep_hierarchy", "write_blif -noalias parts.blif"]
-    together = ["setattr -unset keep_hierarchy", "flatten", "write_blif -noalias total.blif"]
+    together = [*FLATTEN, "write_blif -noalias total.blif"]
     commands += ["design -push-copy", *together, "design -pop", *apart] if whole else apart
     with design.laid_out() as folder:
         run_yosys(commands, folder)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from lut2hw.errors import InputError
-from lut2hw.external.yosys import run_yosys, yosys_version
+from lut2hw.external.yosys import FLATTEN, run_yosys, yosys_version
 from lut2hw.files import PathLike
 from lut2hw.flow.design import Design
 from lut2hw.flow.families import FAMILIES, GENERIC, Family, family_of
@@ -18,7 +18,6 @@ from lut2hw.flow.project import Project
 from lut2hw.flow.reports import save_report
 from lut2hw.progress import task
 
-FLATTEN = ["setattr -mod -unset keep_hierarchy", "setattr -unset keep_hierarchy", "flatten"]
 _NO_GATES = Gates(0, 0, 0)
 _LUTS_WORTH_A_HINT = 5_000
 

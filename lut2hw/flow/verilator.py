@@ -12,7 +12,7 @@ from cocotb_tools.config import libs_dir, share_dir
 
 from lut2hw.errors import InputError, ToolError
 from lut2hw.external.cache import cache_folder
-from lut2hw.external.process import cores, run_program
+from lut2hw.external.process import cores, reasons_in, run_program
 from lut2hw.external.simulators import Simulator
 from lut2hw.flow.design import Design
 from lut2hw.flow.families import cell_models, model_defines
@@ -31,12 +31,10 @@ _OPTIONS = [
     *("-CFLAGS", f"-DVL_VALUE_STRING_MAX_WORDS={MAX_PORT_BITS // 32 + 2}"),
     *("-LDFLAGS", "-L../cocotb -lcocotbvpi_verilator"),
 ]
-# Optimising the design's C++ takes longer than it saves. The run-time library is built only once.
+# Optimising the C++ takes longer than it saves.
+UNOPTIMISED = ["OPT_FAST=-O0", "OPT_SLOW=-O0", "OPT_GLOBAL=-O0", "VM_PARALLEL_BUILDS=0"]
 # With relative paths throughout, Make has no trouble with a space in CURDIR or in Verilator's home.
-_MAKE_OPTIONS = [
-    *("OPT_FAST=-O0", "OPT_SLOW=-O0", "OPT_GLOBAL=-O0", "VM_PARALLEL_BUILDS=0"),
-    *("CURDIR=.", "VERILATOR_ROOT=../verilator"),
-]
+_MAKE_OPTIONS = [*UNOPTIMISED, "CURDIR=.", "VERILATOR_ROOT=../verilator"]
 # Verilator has no X, so what would be X gets random bits.
 _RUN_OPTIONS = ["+verilator+rand+reset+2", "+verilator+seed+1"]
 
@@ -99,12 +97,11 @@ class Build:
         for index, model in enumerate(cell_models(design.target)):
             (folder / f"models{index}").symlink_to(model.parent)
             command += [f"-Imodels{index}", "-v", f"models{index}/{model.name}"]
-        status, log = run_program(command, folder, self._environment)
+        status, log = run_program(command, folder, self._verilator.environment)
         if status:
-            reasons = [line for line in log.splitlines() if "%Error" in line] or [log[-1000:]]
             raise InputError(
                 f"{self._verilator} cannot compile the Verilog; mend it, or compile the model "
-                "again:\n" + "\n".join(reasons[:10])
+                f"again:\n{reasons_in(log, '%Error')}"
             )
         self.undriven = bool(re.search(r"%Warning-UNDRIVEN: rtl/", log))
 
@@ -116,7 +113,7 @@ class Build:
             shutil.copy(path, objects)
         jobs = f"-j{cores()}"
         command = ["make", jobs, "-f", "Vtop.mk", *_MAKE_OPTIONS]
-        status, log = run_program(command, objects, self._environment)
+        status, log = run_program(command, objects, self._verilator.environment)
         if status:
             raise ToolError(
                 f"{self._verilator} could not build the simulation; mend its C++ compiler, or use "
@@ -145,15 +142,6 @@ class Build:
         by_age = sorted(self._program.parent.iterdir(), key=lambda path: path.stat().st_mtime)
         for path in by_age[:-_PROGRAMS_KEPT]:
             path.unlink()
-
-    @property
-    def _environment(self) -> dict[str, str]:
-        """Without the settings of a `make` that lut2hw itself may be running under."""
-        kept = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}
-        return kept | {
-            "PATH": self._verilator.search_path,
-            "VERILATOR_ROOT": str(self._verilator.root),
-        }
 
 
 def _control_file(top: str, watched: str | None) -> str:

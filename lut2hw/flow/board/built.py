@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lut2hw.errors import InputError, ToolError
-from lut2hw.external.process import run_program
+from lut2hw.external.process import reasons_in, run_program
 from lut2hw.files import PathLike, read_bytes, read_text
 from lut2hw.flow.board.description import Board, load_board
 from lut2hw.flow.design import Design
@@ -97,6 +97,6 @@ def program(project: Project | PathLike, *, flash: bool = False) -> Path:
     if status:
         raise ToolError(
             f"openFPGALoader failed with status {status}; check that the board is plugged in, and "
-            "that you may use its USB device:\n" + "\n".join(log.splitlines()[-10:])
+            f"that you may use its USB device:\n{reasons_in(log)}"
         )
     return bitstream

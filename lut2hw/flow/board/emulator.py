@@ -19,6 +19,7 @@ from lut2hw.flow import icarus
 from lut2hw.flow.board.description import Board
 from lut2hw.flow.design import Design
 from lut2hw.flow.families import cell_models, model_defines
+from lut2hw.flow.verilator import UNOPTIMISED
 from lut2hw.progress import task
 from lut2hw.templates import render
 
@@ -27,7 +28,6 @@ _IDLE, _REPORT, _PRESS = 0x100, 0x101, 0x102
 _BATCH_BYTES, _IDLE_BYTES = 64, 8
 _POLL_SECONDS = 0.05
 _TOP = "lut2hw_emulator"
-_MAKE_FLAGS = "OPT_FAST=-O0 OPT_SLOW=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0"
 
 
 @dataclass
@@ -78,7 +78,7 @@ def emulating(
         folder = stack.enter_context(design.laid_out())
         with task(f"Compiling with {simulator}"):
             command = _build(simulator, design, folder)
-        child = stack.enter_context(started(command, folder, _environment(simulator)))
+        child = stack.enter_context(started(command, folder, simulator.environment))
         ours, theirs = os.openpty()
         stack.callback(os.close, ours)
         stack.callback(os.close, theirs)
@@ -136,20 +136,14 @@ def _build(simulator: Simulator, design: Design, folder: Path) -> list[str]:
     if simulator.name == "icarus":
         return ["vvp", "-n", icarus.build(simulator, design, folder, waves=False)[-1]]
     command = [str(simulator.program), "--binary", "--top-module", design.top, "-o", "board"]
-    command += ["-j", str(cores()), "-MAKEFLAGS", _MAKE_FLAGS, "--timescale", "1ns/1ps"]
+    command += ["-j", str(cores()), "-MAKEFLAGS", " ".join(UNOPTIMISED), "--timescale", "1ns/1ps"]
     command += ["-Wno-fatal", "-Wno-lint", "-Wno-style", *design.files]
     command += [f"-D{name}" for name in model_defines(design.target)]
     for model in cell_models(design.target):
         command += [f"-I{model.parent}", "-v", str(model)]
-    status, log = run_program(command, folder, _environment(simulator))
+    status, log = run_program(command, folder, simulator.environment)
     if status:
         raise ToolError(
             f"{simulator} cannot build the board's design; try `--sim icarus`:\n{log[-2000:]}"
         )
     return [str(folder / "obj_dir" / "board")]
-
-
-def _environment(simulator: Simulator) -> dict[str, str]:
-    kept = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}
-    root = {"VERILATOR_ROOT": str(simulator.root)} if simulator.root else {}
-    return kept | root | {"PATH": simulator.search_path}

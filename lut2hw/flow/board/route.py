@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lut2hw.errors import ToolError
+from lut2hw.external.process import reasons_in
 from lut2hw.external.yosys import run_yosys
 from lut2hw.flow.board.description import Board
 from lut2hw.flow.board.toolchains import TOOLCHAINS, run_tool
@@ -109,9 +110,7 @@ def _overflow(log: str, size: dict[str, int]) -> TooLarge | None:
 
 
 def _failure(tool: str, status: int, log: str) -> ToolError:
-    lines = log.splitlines()
-    reasons = [line for line in lines if "ERROR" in line] or lines[-10:]
     return ToolError(
         f"{tool} failed with status {status}; if the board is your own, check its device and "
-        "pins:\n" + "\n".join(reasons)
+        f"pins:\n{reasons_in(log)}"
     )

@@ -13,6 +13,7 @@ import numpy as np
 
 from lut2hw.bits import pack, unpack
 from lut2hw.errors import ToolError
+from lut2hw.external.process import reasons_in
 from lut2hw.external.yosys import run_abc
 from lut2hw.flow.proof import truth
 from lut2hw.flow.proof.graph import FALSE, Graph
@@ -144,4 +145,4 @@ def every_input(count: int) -> Iterator[np.ndarray]:
 
 def abc_failure(log: str) -> ToolError:
     """The error for a run of ABC that gave no usable answer."""
-    return ToolError("ABC gave no answer:\n" + "\n".join(log.splitlines()[-5:]))
+    return ToolError(f"ABC gave no answer:\n{reasons_in(log)}")

@@ -9,7 +9,7 @@ import re
 import subprocess
 
 from lut2hw.errors import ToolError
-from lut2hw.external.yosys import run_yosys
+from lut2hw.external.yosys import FLATTEN, run_yosys
 from lut2hw.flow.manifest import Manifest, Stream
 from lut2hw.flow.project import Project
 from lut2hw.flow.proof.design import Design
@@ -74,10 +74,8 @@ def _cut_out_core(manifest: Manifest, design: Design) -> list[str]:
         f"proc -noopt -norom -ifx {top}",
         f"expose -evert {top}/c:{manifest.core}",
         f"hierarchy -check -top {top}",
-        "setattr -unset keep_hierarchy",
-        "setattr -mod -unset keep_hierarchy",
         "proc -noopt -norom -ifx",
-        "flatten",
+        *FLATTEN,
         # Buffers keep a register apart from its aliases, and two drivers of a wire from each other.
         "insbuf",
         "check -assert",
