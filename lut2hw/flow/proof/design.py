@@ -9,11 +9,15 @@ from lut2hw.flow.proof.verdict import Undecided
 
 @dataclass(frozen=True)
 class Design:
-    """The modules below `top`. `read_commands` make Yosys read the same text again."""
+    """The modules below `top`. `read_commands` make Yosys read the same text again.
+
+    The instances of the modules named in `lookups` were read from their parameters.
+    """
 
     modules: Mapping[str, Module]
     top: str
     read_commands: list[str]
+    lookups: frozenset[str]
 
     def module_at(self, module: str, path: str) -> str:
         """The module of the instance at a dotted path below `module`."""

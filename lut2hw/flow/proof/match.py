@@ -101,7 +101,29 @@ class _Windows:
 
     def are_equal(self, literal: int, candidate: int, cut: list[int]) -> bool:
         """True is a proof. False only means that this window does not show it."""
-        if len(cut) > _MAX_CUT or len(cut := self._with_cut_of(candidate, cut)) > _MAX_CUT:
+        if len(cut) <= _MAX_CUT:
+            cut = self._with_cut_of(candidate, cut)
+        if self._agree(literal, candidate, cut):
+            return True
+        # The nodes of a cut may be related, as the parts of two trees of XORs are.
+        lowest = self._lowest_cut(literal, candidate)
+        return lowest is not None and lowest != cut and self._agree(literal, candidate, lowest)
+
+    def _lowest_cut(self, *literals: int) -> list[int] | None:
+        """The encoded bits and inputs that the literals read, unless much lies in between."""
+        seen = {literal >> 1 for literal in literals} - {0}
+        pending, cut = list(seen), []
+        while pending and len(seen) <= _MAX_REFERENCE_NODES:
+            fanins = self._graph.fanins[node := pending.pop()]
+            if node in self._encoded or not fanins:
+                cut.append(node)
+            else:
+                pending += set(fanins) - seen
+                seen.update(fanins)
+        return None if pending else sorted(cut)
+
+    def _agree(self, literal: int, candidate: int, cut: list[int]) -> bool:
+        if len(cut) > _MAX_CUT:
             return False
         always = truth.ones(len(cut))
         values = {0: 0, **dict(zip(cut, truth.variables(len(cut)), strict=True))}

@@ -9,8 +9,9 @@ import numpy as np
 from lut2hw.files import PathLike
 from lut2hw.flow.project import MODEL_FILE, Project
 from lut2hw.flow.proof.classifier import prove_classifier
+from lut2hw.flow.proof.design import Design
 from lut2hw.flow.proof.evidence import as_csv, as_data
-from lut2hw.flow.proof.reading import read_design
+from lut2hw.flow.proof.reading import read_design, reads_as
 from lut2hw.flow.proof.solver import TIMEOUT, Solver, solving
 from lut2hw.flow.proof.sources import View, views
 from lut2hw.flow.proof.stream import prove_wrapper
@@ -55,8 +56,11 @@ def prove(project: Project | PathLike, *, timeout: float = TIMEOUT) -> Proof:
     project.model.require_fixed_logic()
     try:
         with solving(timeout) as solver, task("Proving"), without_collections():
-            for view in views(project.sources):
-                _prove_view(project, view, solver)
+            readings = views(project.sources)
+            design = _prove_view(project, next(readings), solver)
+            for view in readings:
+                if not reads_as(design, view, project.manifest.target, solver):
+                    _prove_view(project, view, solver)
     except Different as fault:
         return _report(project, fault, time.monotonic() - started)
     except Undecided as obstacle:
@@ -64,7 +68,7 @@ def prove(project: Project | PathLike, *, timeout: float = TIMEOUT) -> Proof:
     return Proof("proved", _claim(project), time.monotonic() - started)
 
 
-def _prove_view(project: Project, view: View, solver: Solver) -> None:
+def _prove_view(project: Project, view: View, solver: Solver) -> Design:
     manifest = project.manifest
     if manifest.core and not manifest.stream:
         raise Undecided("the manifest puts the classifier inside a top module that is no stream")
@@ -80,6 +84,7 @@ def _prove_view(project: Project, view: View, solver: Solver) -> None:
             where = "as synthesis reads the Verilog (`verify --netlist` simulates that)"
             raise Different(f"{where}, {finding}", finding.rows) from None
         raise Undecided(f"with {' and '.join(view.switches)} in force, {finding}") from None
+    return design
 
 
 def _claim(project: Project) -> str:

@@ -11,7 +11,7 @@ from lut2hw.external.yosys import run_yosys
 from lut2hw.flow.families import cell_models, model_defines
 from lut2hw.flow.proof.cells import IrregularLookup, Lookup, Module
 from lut2hw.flow.proof.design import Design
-from lut2hw.flow.proof.lookups import PRIMITIVES, looks_up, with_twins
+from lut2hw.flow.proof.lookups import PRIMITIVES, looks_up, switches_only_tables, with_twins
 from lut2hw.flow.proof.netlist import flatten
 from lut2hw.flow.proof.solver import Solver
 from lut2hw.flow.proof.sources import View
@@ -23,21 +23,36 @@ _ROOT = "lut2hw$root"
 
 def read_design(view: View, top: str, target: str, solver: Solver) -> Design:
     """Read one view of the files, and Yosys's models of the target's primitives."""
+    if design := _read_with_lookups(view, top, target, solver):
+        return design
+    commands = _read_commands(view.texts, view.macro, target, solver)
+    return Design(_elaborate(commands, [top], {}, solver), top, commands, frozenset())
+
+
+def reads_as(design: Design, view: View, target: str, solver: Solver) -> bool:
+    """Whether a view is `design`, which was read with no switch on, but for its tables' wording."""
+    return switches_only_tables(view.texts, design) and bool(
+        _read_with_lookups(view, "", target, solver)
+    )
+
+
+class _Unreadable(Undecided):
+    """Yosys stopped with an error."""
+
+
+def _read_with_lookups(view: View, top: str, target: str, solver: Solver) -> Design | None:
+    """None unless each module that looks like a table is one. With no `top`, only they are read."""
     texts, tables = with_twins(view.texts)
     twins = [table.twin for table in tables.values()]
     lookups = PRIMITIVES.get(target, {}) | {name: table.lookup for name, table in tables.items()}
     if lookups:
         with suppress(IrregularLookup, _Unreadable):
             commands = _read_commands(texts, view.macro, target, solver)
-            design = Design(_elaborate(commands, [top, *twins], lookups, solver), top, commands)
-            if all(looks_up(flatten(design, twin)) for twin in twins):
+            modules = _elaborate(commands, [top, *twins] if top else twins, lookups, solver)
+            design = Design(modules, top, commands, frozenset(lookups))
+            if all(looks_up(flatten(design, twin), solver) for twin in twins):
                 return design
-    commands = _read_commands(view.texts, view.macro, target, solver)
-    return Design(_elaborate(commands, [top], {}, solver), top, commands)
-
-
-class _Unreadable(Undecided):
-    """Yosys stopped with an error."""
+    return None
 
 
 def _read_commands(texts: Mapping[str, str], macro: str, target: str, solver: Solver) -> list[str]:

@@ -8,7 +8,7 @@ from lut2hw.flow.proof import truth
 from lut2hw.flow.proof.graph import FALSE, TRUE, Graph
 from lut2hw.flow.proof.lookups import PRIMITIVES
 from lut2hw.flow.proof.netlist import flatten
-from lut2hw.flow.proof.reading import read_design
+from lut2hw.flow.proof.reading import read_design, reads_as
 from lut2hw.flow.proof.solver import solving
 from lut2hw.flow.proof.sources import views
 from lut2hw.flow.proof.unroll import Unroller
@@ -145,6 +145,37 @@ def test_a_table_module_is_read_from_its_parameter_only_if_it_is_a_table(old, ne
     design, outputs = read(text, graph, inputs, solver)
     assert bool(design.modules["top"].instances) == bool(old)
     assert are_equal(graph, outputs, [graph.table(table, inputs)], solver)
+
+
+@pytest.mark.parametrize("arity", [7, 8])
+def test_wide_tables_are_read_from_their_parameter_once_for_both_views(arity, solver):
+    cells = render("cells/table.v", prefix="p", arity=arity) + render("cells/fence.v", prefix="p")
+    use = f"p_table{arity} #(.TABLE({1 << arity}'d6)) t(.address(x), .value(y));"
+    path = solver.folder / "top.v"
+    path.write_text(f"{cells}module top(input [{arity - 1}:0] x, output y); {use} endmodule")
+    plain, for_yosys = views([path])
+    design = read_design(plain, "top", "generic", solver)
+    assert not design.modules["top"].instances
+    assert reads_as(design, for_yosys, "generic", solver)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("assign o = i", "assign o = ~i"),
+        ("part1[1:1] : part1[0:0]", "part1[0:0] : part1[1:1]"),
+        ("assign value = TABLE[address]", "assign value = ~TABLE[address]"),
+        (".value(y));", ".value(\n`ifdef YOSYS\nz\n`else\ny\n`endif\n));"),
+        ("module top", "`ifdef YOSYS\nmodule CARRY4(output wire O); endmodule\n`endif\nmodule top"),
+    ],
+    ids=["fence", "tree", "index", "outside", "primitive"],
+)
+def test_a_view_that_differs_in_more_than_wording_needs_its_own_proof(old, new, solver):
+    text = TABLE_MODULE.removeprefix("`define TREE").replace("TREE", "YOSYS") + f"\n{TABLE_USE}"
+    assert old in text
+    (path := solver.folder / "top.v").write_text(f"{text.replace(old, new)} endmodule")
+    plain, for_yosys = views([path])
+    assert not reads_as(read_design(plain, "top", "xilinx", solver), for_yosys, "xilinx", solver)
 
 
 def test_a_table_module_that_is_switched_off_does_not_count(solver):
