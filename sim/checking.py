@@ -89,6 +89,36 @@ class Check:
         return handle
 
 
+class ScoreWire:
+    """The wire in the core, if there is one, that has a row's scores `stage` cycles after it."""
+
+    def __init__(self, dut: Any, check: Check) -> None:
+        scores = check.settings["scores"] or {"wire": None, "stage": 0, "scale": 1, "classes": []}
+        path = f"{check.settings['core']}.{scores['wire']}"
+        self._wire = find(dut, path) if scores["wire"] else None
+        self._check, self._scale, self.stage = check, scores["scale"], scores["stage"]
+        self._fields = [(f["start"], (1 << f["bits"]) - 1, f["offset"]) for f in scores["classes"]]
+
+    def compare(self, row: int | None) -> None:
+        """Compare it with the model's scores for a row, less what all classes have in common."""
+        if self._wire is None or row is None:
+            return
+        check, scale, bits = self._check, self._scale, str(self._wire.value)
+        check.scores_checked = True
+        expected = list(map(int, check.rows[row].scores.split()))
+        if (wire := number(bits)) is None:
+            check.mismatch(row, "scores", expected, bits)
+            return
+        errors = [
+            scale * (wire >> start & mask) + offset - score
+            for (start, mask, offset), score in zip(self._fields, expected, strict=True)
+        ]
+        if len(set(errors)) > 1:
+            common = max(errors, key=errors.count)
+            actual = [score + error - common for score, error in zip(expected, errors, strict=True)]
+            check.mismatch(row, "scores", expected, actual)
+
+
 @contextmanager
 def checking() -> Iterator[Check]:
     """Run a bench inside this. It fails unless every row was answered, and answered rightly.

@@ -19,6 +19,11 @@ class FoldedLink(stream_bench.Link):
             if (port := find(dut, name)) is not None:
                 port.value = 0
 
+    async def cycle(self, beat: Beat | None, take: bool, rst: bool = False) -> bool:
+        went = await super().cycle(beat, take, rst)
+        self._held *= not rst
+        return went
+
     def is_ready(self, beat: Beat | None) -> bool:
         early = self._beats_taken < self.beats - 1
         if early or beat is None or len(self._owed) == self.depth:
@@ -56,6 +61,5 @@ async def reset_while_held(link: FoldedLink, rows: int) -> None:
         for _ in range(cycles):
             await link.cycle(final, True)
         await link.cycle(final, False, rst=True)
-        await link.cycle(None, True)
         await link.send(any_row(link, rows))
         await link.drain()

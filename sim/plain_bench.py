@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import cocotb
-from checking import Check, checking, find, number
+from checking import Check, ScoreWire, checking
 from cocotb.handle import Immediate
 from cocotb.triggers import Timer
 
@@ -29,39 +29,15 @@ class Ports:
         settings, self._check = check.settings, check
         self.in_data = check.port(dut, "in_data", settings["input_bits"])
         self._out_data = check.port(dut, "out_data", settings["output_bits"])
-        self._out_scores = self._score_wire = None
-        scores = settings["scores"] or {"wire": None, "stage": 0, "scale": 1, "classes": []}
+        self._out_scores, self.scores = None, ScoreWire(dut, check)
         if settings["out_scores"]:
-            width = max(1, sum(field["bits"] for field in scores["classes"]))
+            width = max(1, sum(field["bits"] for field in settings["scores"]["classes"]))
             self._out_scores = check.port(dut, "out_scores", width)
-        if scores["wire"]:
-            self._score_wire = find(dut, scores["wire"])
-        self.score_stage, self._scale = scores["stage"], scores["scale"]
-        self._fields = [(f["start"], (1 << f["bits"]) - 1, f["offset"]) for f in scores["classes"]]
 
     def check_answer(self, row: int) -> None:
         """Compare the output ports with what `row` should give."""
         out_scores = None if self._out_scores is None else str(self._out_scores.value)
         self._check.answer(row, str(self._out_data.value), out_scores)
-
-    def check_scores(self, row: int) -> None:
-        """Compare the score wire with the model's scores, less what all classes have in common."""
-        if self._score_wire is None:
-            return
-        check, scale, bits = self._check, self._scale, str(self._score_wire.value)
-        check.scores_checked = True
-        expected = list(map(int, check.rows[row].scores.split()))
-        if (wire := number(bits)) is None:
-            check.mismatch(row, "scores", expected, bits)
-            return
-        errors = [
-            scale * (wire >> start & mask) + offset - score
-            for (start, mask, offset), score in zip(self._fields, expected, strict=True)
-        ]
-        if len(set(errors)) > 1:
-            common = max(errors, key=errors.count)
-            actual = [score + error - common for score, error in zip(expected, errors, strict=True)]
-            check.mismatch(row, "scores", expected, actual)
 
 
 @cocotb.test()
@@ -79,7 +55,7 @@ async def drive_combinational(dut: Any, check: Check) -> None:
         ports.in_data.value = row.in_data
         await period
         ports.check_answer(index)
-        ports.check_scores(index)
+        ports.scores.compare(index)
 
 
 async def drive_pipeline(dut: Any, check: Check) -> None:
@@ -107,8 +83,7 @@ async def drive_pipeline(dut: Any, check: Check) -> None:
             check.mismatch(due, "out_valid", int(due is not None), valid)
         elif due is not None:
             ports.check_answer(due)
-        if (summed := in_flight[ports.score_stage]) is not None:
-            ports.check_scores(summed)
+        ports.scores.compare(in_flight[ports.scores.stage])
         if cycle.rst:
             in_flight.extend([None] * (latency + 1))
         clk.value = high

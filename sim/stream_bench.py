@@ -5,11 +5,12 @@ from collections import deque
 from typing import Any, NamedTuple
 
 import cocotb
-from checking import BenchError, Check, checking
+from checking import BenchError, Check, ScoreWire, checking
 from cocotb.handle import Immediate
 from cocotb.triggers import Timer
 
 _HALF_PERIOD_NS = 5
+_RESETS = 12
 _INPUTS = ("rst", "s_axis_tvalid", "s_axis_tlast", "m_axis_tready")
 _OUTPUTS = ("s_axis_tready", "m_axis_tvalid", "m_axis_tlast", "short_row")
 
@@ -46,6 +47,9 @@ class Link:
         self._owed: deque[Owed] = deque()
         self._now = self._beats_taken = 0
         self._cut_short = False
+        self._scores = ScoreWire(dut, check)
+        # The row, if any, that entered the core in each of the last cycles, the latest last.
+        self._entered: deque[int | None] = deque(maxlen=self._scores.stage + 1)
 
     def split(self, row: int, last: bool) -> list[Beat]:
         """The beats of a row. The bits that pad the last one are noise."""
@@ -100,16 +104,20 @@ class Link:
         return self._beats_taken < self.beats - 1 or len(self._owed) < self.depth
 
     def _advance(self, beat: Beat | None, rst: bool) -> None:
-        self._cut_short = False
+        self._cut_short, whole = False, self._beats_taken == self.beats - 1
+        self._entered.append(beat.row if beat and whole else None)
         if rst:
             self._owed.clear()
+            self._entered.clear()
             self._beats_taken = 0
-        elif beat and self._beats_taken == self.beats - 1:
+        elif beat and whole:
             self._owed.append(Owed(beat.row, beat.last, self._now + self.latency))
             self._beats_taken = 0
         elif beat:
             self._cut_short = beat.last
             self._beats_taken = 0 if beat.last else self._beats_taken + 1
+        if len(self._entered) == self._entered.maxlen:
+            self._scores.compare(self._entered[0])
         self._now += 1
 
     def _compare(self, beat: Beat | None, ready: bool, offered: Owed | None) -> None:
@@ -179,12 +187,24 @@ async def send_short_rows(link: Link, rows: int) -> None:
 
 
 async def reset_in_flight(link: Link, rows: int) -> None:
-    """One cycle of reset must drop all that is inside, whether on its way or waiting."""
-    for wait in (0, link.latency):
-        for _ in range(link.depth):
+    """One cycle of reset must drop all that is inside, and the beat that is offered in it.
+
+    A bit that ignores the reset shows only if it is 1 then. So the rows inside, the beats taken and
+    the cycles waited each come to every power of two, and the queue stands at various places.
+    """
+    sizes = (link.depth, link.beats - 1, link.latency)
+    counts = [[size, *(1 << bit for bit in range(size.bit_length())), 0] for size in sizes]
+    for turn in range(max(_RESETS, *map(len, counts))):
+        inside, taken, wait = (each[turn % len(each)] for each in counts)
+        for _ in range(turn % link.depth):
+            await link.send(any_row(link, rows))
+        await link.drain()
+        for _ in range(inside):
             await link.send(any_row(link, rows), stall=1)
-        await link.send(any_row(link, rows)[: link.beats // 2], stall=1)
-        await link.idle(wait, take=False)
-        await link.cycle(None, False, rst=True)
-        await link.send(any_row(link, rows))
+        beats = link.split(link.rng.randrange(rows), last=True)
+        await link.send(beats[:taken], stall=1)
+        await link.idle(wait * (turn % 2), take=False)
+        await link.cycle(beats[taken]._replace(last=turn % 3 == 0), False, rst=True)
+        for _ in range(link.depth + 1):
+            await link.send(any_row(link, rows))
         await link.drain()

@@ -133,7 +133,6 @@ def verify(
         from lut2hw.flow.synth import synthesized_design
 
         design = synthesized_design(rtl, family)
-    watching = manifest.scores and not (netlist or manifest.stream)
     job = Job(
         design=design,
         bench=manifest.bench,
@@ -141,7 +140,7 @@ def verify(
         vector_text=partial(vector_text, model, manifest=manifest, score_wire=not netlist),
         fewest_rows=fewest,
         cycles=fewest * manifest.cycles_per_row,
-        watched=manifest.scores.wire if manifest.scores and watching else None,
+        watched=manifest.scores.wire if manifest.scores and not netlist else None,
         waves=None if waves is None else Path(waves),
     )
     simulator, verdict = simulate(job, sim)
