@@ -14,7 +14,7 @@ LEARNERS = {
     "wisard": "lut2hw.learn.wisard:WisardLearner",
     "gradient": "lut2hw.learn.gradient.classifier:GradientLearner",
     "aig": "lut2hw.learn.aig:AigLearner",
-    "auto": "lut2hw.workflow.auto.classifier:AutoClassifier",
+    "auto": "lut2hw.workflow.auto.learner:AutoLearner",
 }
 
 

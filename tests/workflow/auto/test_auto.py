@@ -11,7 +11,7 @@ from lut2hw.compiler import TARGETS
 from lut2hw.learn.encoding import fit_encoder
 from lut2hw.learn.small.coded import Coded
 from lut2hw.model import as_table
-from lut2hw.workflow.auto import classifier, search
+from lut2hw.workflow.auto import contest, search
 from lut2hw.workflow.auto.wired import WiredSearch
 from lut2hw.workflow.config import read_config
 
@@ -30,7 +30,7 @@ def clock(monkeypatch):
             return self.now
 
     fake = Clock()
-    for module in ("classifier", "search", "wired"):
+    for module in ("learner", "search", "wired"):
         monkeypatch.setattr(f"lut2hw.workflow.auto.{module}.time", fake)
     return fake
 
@@ -40,7 +40,7 @@ def without_yosys(monkeypatch):
     def estimate(model, target):
         return search.compile_model(model, TARGETS[target]).estimate()["luts"]
 
-    monkeypatch.setattr(classifier, "counted_luts", estimate)
+    monkeypatch.setattr(contest, "counted_luts", estimate)
     return estimate
 
 
@@ -84,7 +84,7 @@ def test_a_simple_rule_takes_few_luts_of_a_large_budget(without_yosys):
 
 
 def test_yosys_has_the_last_word(monkeypatch, without_yosys, plain_heads):
-    monkeypatch.setattr(classifier, "counted_luts", lambda *given: 2 * without_yosys(*given))
+    monkeypatch.setattr(contest, "counted_luts", lambda *given: 2 * without_yosys(*given))
     rows = bands()[0]
     learner = AutoClassifier(max_luts=16, seconds=5, bits_per_feature=15)
     learner.fit(rows, rows.sum(axis=1) > 90)
@@ -111,7 +111,7 @@ def test_a_model_that_is_too_large_loses_its_least_useful_votes(plain_heads):
     encoder = fit_encoder(as_table(digits.data), bits_per_feature=1)
     rows = Coded(encoder, encoder.quantise(digits.data), digits.target, tuple(range(10)))
     found = search.Search("xilinx", 700, deadline=100)
-    found.luts(classifier._commonest_class(rows, rows))
+    found.luts(contest._commonest_class(rows, rows))
     wired = WiredSearch(found, rows, rows, 10, 0, fixed=True)
     wired.explore(may_overfit=False)
     whole = max(found.compiled, key=lambda candidate: candidate.luts)
