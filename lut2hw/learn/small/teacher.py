@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
@@ -22,6 +23,9 @@ from lut2hw.learn.small.coded import Coded
 _FOLDS = 5
 # Folds are judged, in new shuffles if need be, until they have held this many rows.
 _JUDGED_ROWS = 600
+# On so few rows the winner is mostly luck, and a vote of the best does better.
+_MOST_ROWS_TO_VOTE, _VOTERS = 300, 5
+_MOST_DISCRIMINANT_COLUMNS = 200
 _NEIGHBOURS = 5
 _FOREST = 60
 _BATCH_ROWS = 8_192
@@ -29,31 +33,35 @@ _BATCH_ROWS = 8_192
 
 @dataclass(frozen=True, eq=False)
 class Teacher:
-    """The best of several scikit-learn models on `rows`, and its cross-validated `accuracy`."""
+    """The best scikit-learn models on `rows`, and the cross-validated `accuracy` of their vote."""
 
     rows: Coded
     name: str
     accuracy: float
-    estimator: Any
+    voters: list[Any]
 
     @classmethod
     def of(cls, rows: Coded, rng: np.random.Generator) -> "Teacher":
         """Choose by cross-validation; of equals, the smoothest."""
         points, labels = _points(rows, rows.codes), rows.labels
-        folds, named = list(_folds(labels, rng)), dict(_estimators(points.shape[1], rng))
-        right = dict.fromkeys(named, 0)
+        folds, named = list(_folds(labels, rng)), dict(_estimators(points, len(rows.classes), rng))
+        truth, answers = np.concatenate([labels[held] for held in folds]), {}
         with warnings.catch_warnings(), progress.task("Teachers", len(named)) as advance:
             # An unconverged model, or one of many rare classes, is judged like any other.
             warnings.simplefilter("ignore")
             for name, estimator in named.items():
+                parts = []
                 for held in folds:
-                    answers = estimator.fit(points[~held], labels[~held]).predict(points[held])
-                    right[name] += int(np.sum(answers == labels[held]))
+                    parts.append(estimator.fit(points[~held], labels[~held]).predict(points[held]))
                     advance(0)
+                answers[name] = np.concatenate(parts)
                 advance(1)
-            name = max(right, key=right.__getitem__)
-            named[name].fit(points, labels)
-        return cls(rows, name, float(right[name] / np.sum(folds)), named[name])
+            ranked = sorted(named, key=lambda name: np.sum(answers[name] != truth))
+            chosen = ranked[: _VOTERS if len(rows) <= _MOST_ROWS_TO_VOTE else 1]
+            voters = [named[name].fit(points, labels) for name in chosen]
+        accuracy = np.mean(_commonest([answers[name] for name in chosen]) == truth)
+        others = f", voting with {len(chosen) - 1} others" * (len(chosen) > 1)
+        return cls(rows, chosen[0] + others, float(accuracy), voters)
 
     def made_up(self, count: int, rng: np.random.Generator) -> Coded:
         """New rows, about as far from the real ones as those are from each other."""
@@ -62,7 +70,7 @@ class Teacher:
         with progress.task("Labelling", count) as advance:
             for start in range(0, count, _BATCH_ROWS):
                 batch = slice(start, start + _BATCH_ROWS)
-                labels[batch] = self.estimator.predict(points[batch])
+                labels[batch] = _commonest([voter.predict(points[batch]) for voter in self.voters])
                 advance(len(labels[batch]))
         return replace(self.rows, codes=codes, labels=labels)
 
@@ -72,8 +80,20 @@ def can_teach(rows: Coded) -> bool:
     return int(np.sum(np.bincount(rows.labels) >= 2)) >= 2 and len(rows) > _NEIGHBOURS
 
 
-def _estimators(columns: int, rng: np.random.Generator) -> Iterator[tuple[str, Any]]:
-    seed = int(rng.integers(1 << 31))
+def _commonest(answers: list[np.ndarray]) -> np.ndarray:
+    """For each row the answer that most voters give; of equals, the earliest voter's."""
+    given = np.array(answers)
+    support = np.sum(given[:, None] == given, axis=1)
+    return given[support.argmax(axis=0), np.arange(given.shape[1])]
+
+
+def _estimators(
+    points: np.ndarray, classes: int, rng: np.random.Generator
+) -> Iterator[tuple[str, Any]]:
+    (count, columns), seed = points.shape, int(rng.integers(1 << 31))
+    # It needs more rows than classes, and its work grows as the cube of the columns.
+    if count >= 2 * classes and columns <= _MOST_DISCRIMINANT_COLUMNS:
+        yield "linear discriminant", LinearDiscriminantAnalysis("lsqr", shrinkage=0.02)
     for slack in (1, 30):
         yield f"logistic regression, C {slack}", LogisticRegression(C=slack, max_iter=200)
     for slack, sharpness in ((1, 0.5), (10, 0.1), (200, 0.2), (10, 1), (10, 3)):

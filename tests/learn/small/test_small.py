@@ -6,7 +6,7 @@ from sklearn.tree import DecisionTreeClassifier
 from lut2hw.learn.encoding import fit_encoder
 from lut2hw.learn.small.additive import additive_models
 from lut2hw.learn.small.coded import Coded, round_cuts
-from lut2hw.learn.small.teacher import Teacher
+from lut2hw.learn.small.teacher import Teacher, _commonest
 from lut2hw.learn.small.tree import trees
 from lut2hw.model import Op, Table, as_table
 
@@ -71,6 +71,14 @@ def test_the_teacher_follows_the_shape_of_the_classes():
     assert teacher.name.startswith("SVM") and teacher.accuracy > 0.97
     assert np.mean((np.hypot(x, y) < 0.75) == made.labels) > 0.97
     assert len(np.unique(made.codes, axis=0)) > 10 * len(rows)
+
+
+def test_teachers_vote_only_on_very_few_rows():
+    rng = np.random.default_rng(0)
+    few, more = (coded(*make_circles(count, noise=0.2, random_state=0)) for count in (60, 400))
+    assert [len(Teacher.of(rows, rng).voters) for rows in (few, more)] == [5, 1]
+    answers = np.array([[0, 0, 2], [1, 1, 0], [1, 2, 1], [2, 2, 3], [1, 0, 4]])
+    assert _commonest(list(answers)).tolist() == [1, 0, 2]
 
 
 def test_the_teachers_accuracy_is_of_rows_it_has_not_seen():
