@@ -18,7 +18,7 @@ from lut2hw.flow.design import Design
 from lut2hw.flow.project import MODEL_FILE
 from lut2hw.workflow.config import Config, read_config
 from lut2hw.workflow.evaluate import Evaluation
-from lut2hw.workflow.run import rows_to_test, rows_to_train
+from lut2hw.workflow.rows import rows_to_test, rows_to_train
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 

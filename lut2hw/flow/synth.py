@@ -55,6 +55,11 @@ class Synthesis(Area):
     rtl_hash: str
     seconds: float
 
+    def _repr_html_(self) -> str:
+        from lut2hw.report.html import synthesis_html
+
+        return synthesis_html(self)
+
 
 def synthesize(project: Project | PathLike, *, family: str | None = None) -> Synthesis:
     """Count the Verilog on disk, and save the result as `reports/synth-FAMILY.json`.

@@ -70,6 +70,9 @@ class Verification:
     def __bool__(self) -> bool:
         return self.passed
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(self.summary())
+
     def summary(self) -> str:
         """The result in words: what was checked, or what was wrong and how to look into it."""
         subject = f"the {self.netlist} netlist" if self.netlist else "the RTL"

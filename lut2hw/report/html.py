@@ -21,6 +21,7 @@ from lut2hw.report.terminal import printable
 from lut2hw.words import counted
 
 if TYPE_CHECKING:
+    from lut2hw.flow.synth import Synthesis
     from lut2hw.workflow.describe import ModelInfo
     from lut2hw.workflow.evaluate import Evaluation
     from lut2hw.workflow.run import RunReport
@@ -50,6 +51,11 @@ def model_html(info: "ModelInfo", model: Model | None = None) -> str:
 def evaluation_html(evaluation: "Evaluation") -> str:
     """The accuracy and the confusion matrix."""
     return _render("evaluation", evaluation=evaluation)
+
+
+def synthesis_html(synthesis: "Synthesis") -> str:
+    """Where the area goes."""
+    return _render("synthesis", area=synthesis)
 
 
 def page(title: str, fragment: str) -> str:
@@ -83,6 +89,11 @@ def _image(pins: np.ndarray, shape: tuple[int, ...] | None) -> list[list[int]] |
     if image.ndim == 3 and min(image.shape[0], image.shape[2]) <= _MOST_CHANNELS:
         image = image.sum(axis=2 if image.shape[2] <= _MOST_CHANNELS else 0)
     return image.tolist() if image.ndim == 2 and image.size <= _MOST_PIXELS else None
+
+
+def _area_unit(area: "Synthesis | None") -> tuple[str, str]:
+    """What the area is counted in, and the field that holds it."""
+    return ("LUTs", "luts") if area and area.luts is not None else ("AND gates", "gates")
 
 
 def _commonest_mistakes(evaluation: "Evaluation") -> list[tuple[Any, Any, int]]:
@@ -120,6 +131,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters["commas"] = "{:,}".format
     environment.globals.update(
+        area_unit=_area_unit,
         build_report=build_report,
         commonest_mistakes=_commonest_mistakes,
         counted=counted,

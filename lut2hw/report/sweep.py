@@ -46,9 +46,11 @@ def sweep_report(report: "SweepReport") -> list[Table]:
 def trial_table(trials: Sequence["Trial"]) -> Table:
     """A line for each finished trial."""
     rows = [
-        (settings(t), t.model, t.luts, _share(t.accuracy), _share(t.test_accuracy)) for t in trials
+        (settings(t), t.luts, _share(t.accuracy), _share(t.test_accuracy), t.model) for t in trials
     ]
-    return figures(("Trial", "Model", "LUTs", "Validation", "Test"), rows, words=2)
+    table = figures(("Trial", "LUTs", "Validation", "Test", "Model"), rows)
+    table.columns[-1].justify = "left"
+    return table
 
 
 def settings(trial: "Trial") -> str:

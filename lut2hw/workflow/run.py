@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from lut2hw import progress
-from lut2hw.data import Dataset, load_dataset
+from lut2hw.data import Dataset
 from lut2hw.external import simulators
 from lut2hw.external.yosys import yosys_version
 from lut2hw.files import PathLike
-from lut2hw.flow.project import Project
+from lut2hw.flow.project import MODEL_FILE, Project
 from lut2hw.flow.proof import Proof, prove
 from lut2hw.flow.reports import save_report
 from lut2hw.flow.synth import Synthesis, synthesize
@@ -30,10 +30,14 @@ from lut2hw.workflow.evaluate import Evaluation, evaluate
 from lut2hw.workflow.finetune import finetune
 from lut2hw.workflow.importing import Imported, import_model
 from lut2hw.workflow.preflight import check_run
+from lut2hw.workflow.rows import load_rows, rows_to_test, rows_to_train
 from lut2hw.workflow.train import train
 
 _REPORT_NAME, _PAGE_NAME = "run", "run.html"
-_HOLD_OUT = 0.2
+_DESIGN_KEYS = {
+    *("top", "target", "interface", "input_bits", "output_bits", "stream"),
+    *("latency", "cycles_per_row", "fold", "estimate"),
+}
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,10 @@ class RunReport:
     seconds: dict[str, float]
 
     def _repr_html_(self) -> str:
-        return run_html(self)
+        # The folder may have been compiled again, or removed, since this run.
+        file = Path(self.folder, MODEL_FILE)
+        model = Model.load(file) if file.is_file() else None
+        return run_html(self, model if model and model.hash == self.model.hash else None)
 
 
 def run(config: PathLike, *, output: PathLike | None = None) -> RunReport:
@@ -104,7 +111,6 @@ def run(config: PathLike, *, output: PathLike | None = None) -> RunReport:
         with _step("synth", seconds):
             synthesis = synthesize(project, **sections.synth.options())
 
-    headline = {"top", "target", "interface", "latency", "input_bits", "output_bits", "stream"}
     report = RunReport(
         passed=(verification is None or verification.passed)
         and (proof is None or proof.verdict == "proved")
@@ -115,7 +121,7 @@ def run(config: PathLike, *, output: PathLike | None = None) -> RunReport:
         test_data=test_data,
         changed=made.changed,
         evaluation=evaluation,
-        design=project.manifest.model_dump(include=headline),
+        design=project.manifest.model_dump(include=_DESIGN_KEYS),
         build=built,
         verification=verification,
         proof=proof,
@@ -174,34 +180,10 @@ def _import(settings: Config) -> tuple[Imported, Dataset | None, str | None]:
     steps = {name: options.pop(name, None) for name in ("inputs", "bleach", "positive")}
     if source := options.pop("training_data", None):
         reading = data or DataSection(source=source)
-        options["training_data"] = _load(settings, reading, source, split="train")
+        options["training_data"] = load_rows(settings, reading, source, split="train")
     exact = import_model(options.pop("file"), **options).model
     tunes = settings.finetune is not None
     held_out = rows_to_train(settings, data, exact)[1] if data and tunes else None
     test, name = (held_out or rows_to_test(settings, data, exact)) if data else (None, None)
     is_lossy = steps["inputs"] is not None or steps["bleach"] is not None
     return import_model(exact, data=test if is_lossy else None, **steps), test, name
-
-
-def rows_to_train(
-    settings: Config, data: DataSection, model: Model | None = None
-) -> tuple[Dataset, tuple[Dataset, str] | None]:
-    """The rows to learn from; and those held out with their name, if there is no other test."""
-    training = _load(settings, data, data.source, split="train", model=model)
-    if data.test is not None or (training.is_split and not data.hold_out):
-        return training, None
-    share = data.hold_out or _HOLD_OUT
-    training.required_labels()
-    training, test = training.hold_out(share)
-    return training, (test, f"{share:.0%} held out")
-
-
-def rows_to_test(settings: Config, data: DataSection, model: Model) -> tuple[Dataset, str]:
-    """The test rows, where none are held out, and their name."""
-    test = _load(settings, data, data.test or data.source, split="test", model=model)
-    return test, f"the test split of {test.source}" if test.is_split else test.source
-
-
-def _load(settings: Config, data: DataSection, name: str, **request: Any) -> Dataset:
-    options = data.options("source", "test", "hold_out")
-    return load_dataset(settings.source(name), **options, **request)

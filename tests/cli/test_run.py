@@ -3,6 +3,7 @@ import json
 import re
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from lut2hw.flow.proof import Proof
 from lut2hw.workflow.config import read_config
 from lut2hw.workflow.preflight import check_run
+from lut2hw.workflow.run import run
 from tests.formats.networks import Wisard
 from tests.manual import ROOT, examples
 from tests.report.pages import Page
@@ -39,6 +41,20 @@ def test_the_other_examples_are_valid(tmp_path):
         config = read_config(path)
         check_run(config, tmp_path / "out")
         assert config.model
+
+
+def test_a_notebook_shows_a_run_and_its_steps(lut2hw, adder):
+    Path("a.yaml").write_text("import: adder.bench\ncompile: {target: ice40, stages: 1}\n")
+    report, printed = run("a.yaml"), []
+    estimate = f"~{report.design['estimate']['fmax_mhz']} MHz"
+    assert {"The circuit", estimate} <= Page(report._repr_html_()).texts
+    assert {"total", "LUTs"} <= Page(report.synthesis._repr_html_()).texts
+    for check in (report.verification, report.proof):
+        check._repr_pretty_(SimpleNamespace(text=printed.append), False)
+    assert [text.split(":")[0] for text in printed] == ["Passed", "proved"]
+    Path("other.bench").write_text("INPUT(a)\nOUTPUT(b)\nb = NOT(a)\n")
+    lut2hw(f"compile other.bench -o {report.folder}")
+    assert "The circuit" not in Page(report._repr_html_()).texts
 
 
 def test_a_file_without_splits_is_tested_on_rows_held_out(lut2hw, pets):
@@ -75,6 +91,7 @@ def test_a_wisard_that_bleaches_row_by_row_is_folded_and_simulated(lut2hw):
     result = lut2hw("run a.yaml --json")
     report = json.loads(result.stdout)
     assert (report["model"]["bleach"], report["verification"]["passed"]) == ("row by row", True)
+    assert "cycles a row" in Path(report["page"]).read_text(encoding="utf-8")
     assert report["proof"] is None and "no proof covers a folded design" in result.stderr
 
 

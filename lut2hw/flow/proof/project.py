@@ -3,6 +3,7 @@
 import shlex
 import time
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,9 @@ class Proof:
 
     def __bool__(self) -> bool:
         return self.verdict == "proved"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(self.summary())
 
     def summary(self) -> str:
         """The text that the command prints."""

@@ -15,7 +15,7 @@ from lut2hw.report.as_json import to_json
 from lut2hw.report.html import page, sweep_html
 from lut2hw.workflow.evaluate import evaluate
 from lut2hw.workflow.outputs import check_folder
-from lut2hw.workflow.run import rows_to_test, rows_to_train
+from lut2hw.workflow.rows import rows_to_test, rows_to_train
 from lut2hw.workflow.sweep.config import read_sweep
 from lut2hw.workflow.sweep.trial import Task, Trial
 from lut2hw.workflow.sweep.workers import run_locally, run_on_cluster
