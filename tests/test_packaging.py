@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -37,6 +38,7 @@ def test_the_flow_runs_from_a_wheel_made_from_the_sdist(tmp_path):
 
     assert python("-c", "import lut2hw; print(lut2hw.__file__)").startswith(str(site))
     dense_vote_model(0, 12, 3, 4).save(tmp_path / "m.lut2hw")
-    python("-m", "lut2hw", "compile", "m.lut2hw", "-o", "project", "--target", "ice40")
-    for command in ("verify", "prove", "synth"):
-        python("-m", "lut2hw", command, "project")
+    (tmp_path / "all.yaml").write_text("import: m.lut2hw\nbuild: icebreaker\nexport: m.c\n")
+    report = json.loads(python("-m", "lut2hw", "run", "all.yaml", "--json"))
+    assert all(report[step] for step in ("passed", "build", "verification", "proof", "synthesis"))
+    assert (site / "lut2hw/py.typed").is_file()

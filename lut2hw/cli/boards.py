@@ -23,12 +23,19 @@ from lut2hw.report.as_json import to_json
 _WATCH_SECONDS = 0.2
 
 
+def _boards(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+    from lut2hw.flow.board.description import board_names
+
+    return [name for name in board_names() if name.startswith(incomplete)]
+
+
 @click.command()
 @click.argument("model")
 @click.option(
     "--board",
     required=True,
     metavar="NAME",
+    shell_complete=_boards,
     help="icebreaker, ulx3s, ulx3s-45f, ulx3s-12f, tang-nano-9k, arty-a7, or a YAML file.",
 )
 @output_option("DIR", "The project folder")

@@ -28,7 +28,7 @@ class Completing(click.ParamType):
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
     ) -> list[CompletionItem]:
-        placeholder = (param.metavar or str(param.name).upper()).strip("[]")
+        placeholder = (param.metavar or str(param.name).upper()).strip("[].")
         if placeholder == "DIR" or placeholder.startswith(_FILES):
             return [CompletionItem(incomplete, type="dir" if placeholder == "DIR" else "file")]
         words = placeholder.split("|")

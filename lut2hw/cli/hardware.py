@@ -1,7 +1,7 @@
 """The commands that make a project and check it."""
 
 import sys
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -18,10 +18,11 @@ from lut2hw.cli.options import (
     refuse_given,
 )
 from lut2hw.cli.session import CHECK_FAILED
+from lut2hw.families import Family
 from lut2hw.report.as_json import to_json
 
-# The library checks these, and suggests the nearest; listing them from there would slow `--help`.
-_FAMILIES = "generic|xilinx|ice40|ecp5|gowin"
+# Only a placeholder: the library checks the value, and suggests the nearest.
+_FAMILIES = "|".join(get_args(Family))
 _timeout_option = click.option(
     "--timeout",
     type=click.FloatRange(min=0, min_open=True),

@@ -29,7 +29,7 @@ def list_(as_json: bool) -> None:
 
 
 @tools.command()
-@click.argument("names", nargs=-1, metavar="[icarus] [verilator]")
+@click.argument("names", nargs=-1, metavar="[icarus|verilator]...")
 def install(names: tuple[str, ...]) -> None:
     """Install simulators from conda-forge in the user's cache; by default Icarus."""
     from lut2hw.external import simulators

@@ -14,13 +14,14 @@ from lut2hw.learn.examples import Examples
 from lut2hw.learn.labels import binarise, index_classes, resolve_positive
 from lut2hw.model import Label, LogicBuilder, Model, Table, Vote, as_table
 from lut2hw.model.head import as_labels
+from lut2hw.words import comma_list
 
 Options = TypeVar("Options")
 
 
 def _as_list(value: Any) -> Any:
     if isinstance(value, str):
-        return [item.strip() for item in value.split(",") if item.strip()]
+        return comma_list(value)
     return [value] if isinstance(value, int | float) else value
 
 

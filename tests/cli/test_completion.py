@@ -13,6 +13,8 @@ from lut2hw.cli import main
         ("train wisard d --bits", ["--bits-per-feature"]),
         ("train wisard d --encoding qu", ["quantile"]),
         ("compile m --target xi", ["xilinx"]),
+        ("build m --board ice", ["icebreaker"]),
+        ("tools install v", ["verilator"]),
         ("compile m --name ", []),
         ("compile m -o b", ["dir"]),
         ("predict m d", ["file"]),
