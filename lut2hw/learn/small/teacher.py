@@ -7,9 +7,10 @@ circuits apart far more surely than a few dozen held-out rows could.
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -19,6 +20,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from lut2hw import progress
 from lut2hw.learn.small.coded import Coded
+from lut2hw.model import PortFormat
 
 _FOLDS = 5
 # Folds are judged, in new shuffles if need be, until they have held this many rows.
@@ -28,6 +30,8 @@ _MOST_ROWS_TO_VOTE, _VOTERS = 300, 5
 _MOST_DISCRIMINANT_COLUMNS = 200
 _NEIGHBOURS = 5
 _FOREST = 60
+# A feature has a long tail if its standard deviation is this many times its middle half's width.
+_LONG_TAIL = 2
 _BATCH_ROWS = 8_192
 
 
@@ -115,8 +119,37 @@ def _folds(labels: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]
                 yield fold == number
 
 
-def _numbers(rows: Coded, codes: np.ndarray, index: int) -> np.ndarray:
-    return rows.encoder.features[index].format.values(codes[:, index]).astype(np.float64)
+class _Axis(NamedTuple):
+    """A numeric feature as distances are measured along it.
+
+    A long tail would squeeze most rows into one point, so such a feature's `values` are moved to
+    the `places` that their ranks have in a normal distribution. Other features stay as they are.
+    """
+
+    port: PortFormat
+    values: np.ndarray | None = None
+    places: np.ndarray = np.empty(0)
+
+    @classmethod
+    def of(cls, rows: Coded, index: int) -> "_Axis":
+        axis = cls(rows.encoder.features[index].format)
+        known = axis.place_of(rows.codes[:, index])
+        middle = np.ptp(np.quantile(known, [0.25, 0.75]))
+        if not 0 < _LONG_TAIL * middle < known.std():
+            return axis
+        values, counts = np.unique(known, return_counts=True)
+        return cls(axis.port, values, ndtri((np.cumsum(counts) - counts / 2) / len(known)))
+
+    def place_of(self, codes: np.ndarray) -> np.ndarray:
+        numbers = self.port.values(codes).astype(np.float64)
+        return numbers if self.values is None else np.interp(numbers, self.values, self.places)
+
+    def code_at(self, places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        numbers = places if self.values is None else np.interp(places, self.places, self.values)
+        if self.port.kind != "f":
+            # The port rounds down; this rounds at random, without bias.
+            numbers = numbers + np.ldexp(rng.random(len(numbers)), -self.port.fraction)
+        return self.port.quantise(numbers)
 
 
 def _points(rows: Coded, codes: np.ndarray) -> np.ndarray:
@@ -124,10 +157,11 @@ def _points(rows: Coded, codes: np.ndarray) -> np.ndarray:
     columns = []
     for index, feature in enumerate(rows.encoder.features):
         if feature.categories is None:
-            known = _numbers(rows, rows.codes, index)
+            axis = _Axis.of(rows, index)
+            known = axis.place_of(rows.codes[:, index])
             # A feature that is nearly constant must not become huge in the few other rows.
             scale = max(known.std(), np.ptp(known) / 8) or 1
-            columns.append((_numbers(rows, codes, index) - known.mean()) / scale)
+            columns.append((axis.place_of(codes[:, index]) - known.mean()) / scale)
         else:
             columns += [codes[:, index] == code for code in range(len(feature.categories) + 1)]
     return np.array(columns, np.float64).T
@@ -152,15 +186,12 @@ def _jittered(rows: Coded, count: int, rng: np.random.Generator) -> np.ndarray:
     towards = rng.uniform(0, 0.5, count)
     codes = np.empty((count, rows.codes.shape[1]), rows.codes.dtype)
     for index, feature in enumerate(rows.encoder.features):
-        port = feature.format
         if feature.categories is not None:
             donor = np.where(rng.random(count) < towards, neighbour, source)
             codes[:, index] = rows.codes[np.where(rng.random(count) < along / 2, one, donor), index]
             continue
-        x = _numbers(rows, rows.codes, index)
+        axis = _Axis.of(rows, index)
+        x = axis.place_of(rows.codes[:, index])
         moved = x[source] + towards * (x[neighbour] - x[source]) + along * (x[one] - x[other])
-        if port.kind != "f":
-            # The port rounds down; this rounds at random, without bias.
-            moved += np.ldexp(rng.random(count), -port.fraction)
-        codes[:, index] = port.quantise(moved)
+        codes[:, index] = axis.code_at(moved, rng)
     return codes

@@ -73,6 +73,17 @@ def test_the_teacher_follows_the_shape_of_the_classes():
     assert len(np.unique(made.codes, axis=0)) > 10 * len(rows)
 
 
+def test_a_long_tail_misleads_neither_the_teacher_nor_the_made_up_rows():
+    rng = np.random.default_rng(0)
+    logs = rng.normal(0, 3, (400, 2))
+    rows = coded(np.exp(logs), logs.sum(axis=1) > 0, inputs="f32")
+    teacher = Teacher.of(rows, rng)
+    made = teacher.made_up(2000, rng)
+    values = rows.encoder.features[0].format.values(made.codes)
+    assert teacher.accuracy > 0.97 and values.min() > 0
+    assert np.mean((values.prod(axis=1) > 1) == made.labels) > 0.97
+
+
 def test_teachers_vote_only_on_very_few_rows():
     rng = np.random.default_rng(0)
     few, more = (coded(*make_circles(count, noise=0.2, random_state=0)) for count in (60, 400))
