@@ -28,7 +28,8 @@ _MOST_TAUGHT_ROWS, _MOST_TAUGHT_CELLS = 5_000, 250_000
 # No teacher learns parity or the like, which the AIG learner finds in the real rows.
 _MOST_TAUGHT_BIT_ROWS = 500
 _GATES_A_LUT, _MOST_GATES = 2.5, 2_000
-_MADE_UP_JUDGES, _MOST_JUDGES = 10_000, 20_000
+_ENOUGH_JUDGES, _MADE_UP_JUDGES, _MOST_JUDGES = 500, 10_000, 20_000
+_HELD_OUT_SHARES = 0.1, 0.25
 _TREE_CELLS, _MOST_LEAVES, _MOST_TREE_LEVELS_WIDTH = 3_000_000, 2_000, 256
 _QUICK_LEAVES = 32
 _ADDITIVE_ROWS, _MOST_TERMS = 12_000, 700
@@ -101,7 +102,11 @@ def _split(
             made = teacher.made_up(count + judged, rng)
             facts = {"teacher": teacher.name, "teacher_accuracy": round(teacher.accuracy, 4)}
             return made.rows(slice(count)), made.rows(slice(count, None)), facts
-    held = examples.held_out(min(options.validation, _MOST_JUDGES / len(rows)), rng)
+    share = options.validation
+    if share is None:
+        # Among a few dozen rows, some poor model is always lucky.
+        share = float(np.clip(_ENOUGH_JUDGES / len(rows), *_HELD_OUT_SHARES))
+    held = examples.held_out(min(share, _MOST_JUDGES / len(rows)), rng)
     return (rows.rows(~held), rows.rows(held), {}) if held.any() else (rows, rows, {})
 
 

@@ -83,6 +83,13 @@ def test_a_simple_rule_takes_few_luts_of_a_large_budget(without_yosys):
     assert learner.model_.origin["validation_rows"] == pytest.approx(600, abs=2)
 
 
+@pytest.mark.parametrize(("validation", "judges"), [(None, 150), (0.05, 30)])
+def test_a_wide_table_of_few_rows_holds_out_a_quarter(without_yosys, validation, judges):
+    rows = np.random.default_rng(0).integers(4, size=(600, 500))
+    learner = AutoClassifier(max_luts=5, validation=validation).fit(rows, rows[:, 7] >= 2)
+    assert learner.model_.origin["validation_rows"] == pytest.approx(judges, abs=1)
+
+
 def test_yosys_has_the_last_word(monkeypatch, without_yosys, plain_heads):
     monkeypatch.setattr(contest, "counted_luts", lambda *given: 2 * without_yosys(*given))
     rows = bands()[0]
