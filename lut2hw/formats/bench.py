@@ -32,12 +32,19 @@ _MAX_LUT_INPUTS = 16
 
 def parse_bench(text: str) -> Circuit:
     """The logic and port names of a combinational circuit."""
-    nets = Nets()
+    # Most files repeat a few kinds of gate.
+    nets, known = Nets(), dict[tuple[str, str, int], Function]()
     for line, content in enumerate(tidied(text).split("\n"), 1):
         if gate := _GATE.fullmatch(content):
             name, kind, table, pins = gate.groups("")
-            net, *reads = nets.named([name, *pins.replace(",", " ").split()])
-            nets.drive(net, *_gate(nets, kind.upper(), table, reads, line), line)
+            net, reads = nets.by_name[name], nets.named(pins.replace(",", " ").split())
+            if function := known.get((kind, table, len(reads))):
+                nets.drive(net, reads, function, line)
+                continue
+            last_reads, function = _gate(nets, kind.upper(), table, reads, line)
+            nets.drive(net, last_reads, function, line)
+            if last_reads is reads:
+                known[kind, table, len(reads)] = function
         elif (port := _PORT.fullmatch(content)) and port[1].upper() == "OUTPUT":
             nets.outputs += nets.named([port[2]])
         elif port:

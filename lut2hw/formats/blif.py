@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from lut2hw.errors import InputError, suggest
@@ -33,15 +34,6 @@ _KEYWORDS = (".model", ".inputs", ".outputs", ".names", ".subckt", ".conn", ".ex
 _YOSYS_CONSTANTS = {"$false": FALSE, "$true": TRUE, "$undef": FALSE}
 
 
-class _Statement(NamedTuple):
-    """A line that starts with a dot, and the lines up to the next such."""
-
-    line: int
-    keyword: str
-    words: list[str]
-    body: str
-
-
 class _Instance(NamedTuple):
     line: int
     model: str
@@ -71,14 +63,14 @@ def parse_blif(text: str) -> Circuit:
 load = model_reader(lambda path: parse_blif(read_text(path)))
 
 
-def _statements(text: str) -> Iterator[_Statement]:
+def _statements(text: str) -> Iterator[tuple[int, list[str], str]]:
+    """For each line that starts with a dot: its number, its words, and the lines up to the next."""
     before, *blocks = ("\n" + tidied(text)).split("\n.")
     _refuse_text(before, 0)
     line = before.count("\n") + 1
     for block in blocks:
         first, _, body = block.partition("\n")
-        keyword, *words = ("." + first).split()
-        yield _Statement(line, keyword, words, body)
+        yield line, ("." + first).split(), body
         line += block.count("\n") + 1
 
 
@@ -92,8 +84,8 @@ def _read_models(text: str) -> dict[str, _Model]:
     models: dict[str, _Model] = {}
     tables: dict[tuple[int, str], Function] = {}
     model, skipping = None, False
-    for statement in _statements(text):
-        line, keyword, words, body = statement
+    for line, words, body in _statements(text):
+        keyword = words.pop(0)
         if keyword == ".model" or not models:
             name = " ".join(words) if keyword == ".model" else ""
             if name in models:
@@ -109,7 +101,7 @@ def _read_models(text: str) -> dict[str, _Model]:
         elif skipping:
             continue
         elif keyword == ".names":
-            _add_names(model.nets, statement, tables)
+            _add_names(model.nets, line, words, body, tables)
             continue
         elif keyword in _REFUSED:
             model.refusal, skipping = error_at(line, _REFUSED[keyword]), True
@@ -117,15 +109,15 @@ def _read_models(text: str) -> dict[str, _Model]:
         elif keyword == ".exdc":
             skipping = True
         elif keyword != ".model" and keyword not in _IGNORED:
-            _add_command(model, statement)
+            _add_command(model, line, keyword, words)
         _refuse_text(body, line + 1)
     if not models:
         raise InputError("the file holds no model")
     return models
 
 
-def _add_command(model: _Model, statement: _Statement) -> None:
-    nets, (line, keyword, words, _) = model.nets, statement
+def _add_command(model: _Model, line: int, keyword: str, words: list[str]) -> None:
+    nets = model.nets
     if keyword == ".inputs":
         nets.add_inputs(nets.named(words), line)
     elif keyword == ".outputs":
@@ -146,20 +138,21 @@ def _add_command(model: _Model, statement: _Statement) -> None:
         raise error_at(line, f"unknown command {quoted(keyword)}. {suggest(keyword, known)}")
 
 
-def _add_names(nets: Nets, statement: _Statement, tables: dict[tuple[int, str], Function]) -> None:
+def _add_names(
+    nets: Nets, line: int, words: list[str], body: str, tables: dict[tuple[int, str], Function]
+) -> None:
     """`tables` remembers covers by their text, for most files repeat a few."""
-    line, _, words, body = statement
     if not words:
         raise error_at(line, ".names needs the name of its output")
-    *reads, net = nets.named(words)
-    key = len(reads), body
-    if key not in tables:
+    reads = nets.named(words)
+    net = reads.pop()
+    if (table := tables.get((len(reads), body))) is None:
         cubes, value = _cover(body, len(reads), line + 1)
         if not (table := cover_table(cubes, len(reads), value)):
             nets.drive(net, *cover_gates(nets, reads, cubes, value, line), line)
             return
-        tables[key] = table
-    nets.drive(net, reads, tables[key], line)
+        tables[len(reads), body] = table
+    nets.drive(net, reads, table, line)
 
 
 def _cover(body: str, arity: int, first_line: int) -> tuple[list[str], bool]:
@@ -197,14 +190,16 @@ def _check_hierarchy(models: dict[str, _Model], top: str) -> None:
                 raise error_at(line, f"the file has no model {quoted(name)}, so it {_LIBRARY}")
         added = sum(size[instance.model] for instance in model.instances)
         check_limit(added, MAX_FLATTENED_SIZE, "nets, pins and table words in flattened .subckts")
-        words = sum(len(function.words) // 8 for function in nets.functions if function)
-        size[names[index]] = 1 + added + len(nets.names) + sum(map(len, nets.reads)) + words
+        if names[index] != top:
+            own = sum(len(r) + len(f.words) // 8 for r, f, _ in nets.drivers.values() if f)
+            size[names[index]] = 1 + added + len(nets) + own
 
 
 def _flattened(models: dict[str, _Model], top: str) -> Nets:
     for model in models.values():
         model.nets.imply(_YOSYS_CONSTANTS)
     ports = {name: {*m.nets.inputs, *m.nets.outputs} for name, m in models.items()}
+    labels = cache(lambda name: models[name].nets.names())
     flat, waiting = models[top].nets, list(models[top].instances)
     while waiting:
         line, name, actual = waiting.pop()
@@ -213,13 +208,13 @@ def _flattened(models: dict[str, _Model], top: str) -> Nets:
             if inner.by_name.get(port) not in ports[name]:
                 raise error_at(line, f"the model {quoted(name)} has no port {quoted(port)}")
             bound[inner.by_name[port]] = net
-        if loose := [inner.names[net] for net in inner.inputs if net not in bound]:
+        if loose := [labels(name)[net] for net in inner.inputs if net not in bound]:
             raise error_at(line, f"the input {quoted(loose[0])} of {quoted(name)} is not connected")
-        outer = [bound[n] if n in bound else flat.new(label) for n, label in enumerate(inner.names)]
-        for net, function in enumerate(inner.functions):
+        outer = {n: bound[n] if n in bound else flat.new(text) for n, text in labels(name).items()}
+        for net, (reads, function, own_line) in inner.drivers.items():
             if function:
-                reads = [outer[read] for read in inner.reads[net]]
-                flat.drive(outer[net], reads, function, line if net in bound else inner.lines[net])
+                pins = [outer[read] for read in reads]
+                flat.drive(outer[net], pins, function, line if net in bound else own_line)
         for nested in models[name].instances:
             waiting.append(nested._replace(actual={p: outer[n] for p, n in nested.actual.items()}))
     return flat

@@ -11,6 +11,7 @@ import numpy as np
 from lut2hw.errors import InputError
 from lut2hw.files import PathLike
 from lut2hw.limits import MAX_CLASSES, MAX_FEATURE_BITS, check_limit
+from lut2hw.memory import without_collections
 from lut2hw.model import (
     Bits,
     Encoder,
@@ -115,7 +116,8 @@ def model_reader(read: Callable[[PathLike], Circuit]) -> Callable[..., Model]:
         classes: int | None = None,
         group: str | None = None,
     ) -> Model:
-        return read(path).to_model(outputs, classes, group)
+        with without_collections():
+            return read(path).to_model(outputs, classes, group)
 
     return load
 

@@ -1,7 +1,8 @@
 """Gates that read and drive named nets, in any order, as BLIF, BENCH and PLA files give them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, count, filterfalse, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -30,31 +31,37 @@ FALSE, TRUE = Function.of_table(0, 0), Function.of_table(1, 0)
 BUFFER = Function.of_table(0b10, 1)
 
 
+Driver = tuple[Sequence[int], Function | None, int]
+"""The nets that a gate reads, its function, or None for an input, and its line."""
+
+
 class Nets:
-    """Nets are numbers. One that is defined has a line; if it is no input, a function too."""
+    """Nets are numbers, given in the order of their first mention."""
 
     def __init__(self) -> None:
-        self.names: list[str] = []
-        self.reads: list[Sequence[int]] = []
-        self.functions: list[Function | None] = []
-        self.lines: list[int] = []
+        self._next = count().__next__
+        self.by_name: dict[str, int] = defaultdict(self._next)
+        self.drivers: dict[int, Driver] = {}
         self.inputs: list[int] = []
         self.outputs: list[int] = []
-        self.by_name: dict[str, int] = {}
+        self._labels: dict[int, str] = {}
         self._shared: dict[tuple[tuple[int, ...], Function], int] = {}
 
-    def new(self, name: str = "") -> int:
-        """A net that no name leads to; `name` is for messages."""
-        self.names.append(name)
-        self.reads.append(())
-        self.functions.append(None)
-        self.lines.append(0)
-        return len(self.names) - 1
+    def __len__(self) -> int:
+        return len(self.by_name) + len(self._labels)
+
+    def new(self, label: str = "") -> int:
+        """A net that no name leads to; `label` is for messages."""
+        self._labels[net := self._next()] = label
+        return net
 
     def named(self, names: Iterable[str]) -> list[int]:
         """The net of each name, made at its first mention."""
-        known = self.by_name
-        return [known[n] if n in known else known.setdefault(n, self.new(n)) for n in names]
+        return list(map(self.by_name.__getitem__, names))
+
+    def names(self) -> dict[int, str]:
+        """The name or label of every net."""
+        return dict(zip(self.by_name.values(), self.by_name, strict=True)) | self._labels
 
     def add_inputs(self, nets: Iterable[int], line: int) -> None:
         """Make these the next inputs."""
@@ -64,10 +71,10 @@ class Nets:
 
     def drive(self, net: int, reads: Sequence[int], function: Function | None, line: int) -> None:
         """Give a net its one driver."""
-        if self.lines[net]:
-            name = quoted(self.names[net])
-            raise error_at(line, f"{name} is already defined, on line {self.lines[net]}")
-        self.reads[net], self.functions[net], self.lines[net] = reads, function, line
+        if net in self.drivers:
+            name = quoted(self.names()[net])
+            raise error_at(line, f"{name} is already defined, on line {self.drivers[net][2]}")
+        self.drivers[net] = reads, function, line
 
     def gate(self, reads: Sequence[int], function: Function, line: int) -> int:
         """The net of a nameless gate, which is made only once."""
@@ -80,32 +87,37 @@ class Nets:
     def imply(self, constants: dict[str, Function]) -> None:
         """Drive those of these names that are used but not defined."""
         for name, function in constants.items():
-            if name in self.by_name and not self.lines[self.by_name[name]]:
+            if name in self.by_name and self.by_name[name] not in self.drivers:
                 self.drive(self.by_name[name], (), function, 1)
 
     def port_names(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The names of the inputs, and of the outputs."""
-        return tuple(self.names[n] for n in self.inputs), tuple(self.names[n] for n in self.outputs)
+        name_of = self.names().__getitem__
+        return tuple(map(name_of, self.inputs)), tuple(map(name_of, self.outputs))
 
     def logic(self) -> Logic:
         """The gates that reach an output."""
         check_limit(len(self.inputs), MAX_FEATURES, "inputs")
-        order = topological_order(self.reads, self.outputs, self._loop_error)
-        for net in order:
-            if not self.lines[net]:
+        undriven: Driver = ((), None, 0)
+        drivers = list(map(self.drivers.get, range(len(self)), repeat(undriven)))
+        order = topological_order([each[0] for each in drivers], self.outputs, self._loop_error)
+        if len(self.drivers) < len(drivers):
+            for net in filterfalse(self.drivers.__contains__, order):
                 raise self._undefined_error(net, order)
-        gates = [net for net in order if self.functions[net]]
+        gates = list(filterfalse(set(self.inputs).__contains__, order))
         check_limit(len(gates), MAX_NODES, "gates")
-        functions = [function for net in gates if (function := self.functions[net])]
-        reads = [self.reads[net] for net in gates]
-        signal = np.zeros(len(self.names), np.int64)
+        ordered = list(map(drivers.__getitem__, gates))
+        reads = [each[0] for each in ordered]
+        functions = [function for _, function, _ in ordered if function]
+        words = [function.words for function in functions]
+        signal = np.zeros(len(self), np.int64)
         signal[self.inputs + gates] = np.arange(len(self.inputs) + len(gates))
         return Logic(
             n_inputs=len(self.inputs),
-            fanin_start=starts_of(list(map(len, reads))),
+            fanin_start=starts_of(np.fromiter(map(len, reads), np.int64)),
             fanin=signal[np.fromiter(chain.from_iterable(reads), np.int64)],
-            word_start=starts_of([len(function.words) // 8 for function in functions]),
-            words=np.frombuffer(b"".join([function.words for function in functions]), "<u8"),
+            word_start=starts_of(np.fromiter(map(len, words), np.int64) // 8),
+            words=np.frombuffer(b"".join(words), "<u8"),
             sparse=np.array([function.sparse for function in functions], bool),
             layer=np.zeros(len(gates), np.int32),
             layer_names=("logic",),
@@ -113,13 +125,14 @@ class Nets:
         )
 
     def _loop_error(self, net: int) -> Exception:
-        name = quoted(self.names[net]) if self.names[net] else "this gate"
-        return error_at(self.lines[net], f"{name} depends on itself; a circuit may have no loop")
+        name, line = self.names()[net], self.drivers[net][2]
+        subject = quoted(name) if name else "this gate"
+        return error_at(line, f"{subject} depends on itself; a circuit may have no loop")
 
     def _undefined_error(self, net: int, order: list[int]) -> Exception:
-        name = quoted(self.names[net])
+        name = quoted(self.names()[net])
         cure = "is neither an input nor driven by a gate; check its spelling"
-        for reader in order:
-            if net in self.reads[reader]:
-                return error_at(self.lines[reader], f"{name} {cure}")
+        for reads, _, line in filter(None, map(self.drivers.get, order)):
+            if net in reads:
+                return error_at(line, f"{name} {cure}")
         return InputError(f"the output {name} {cure}")

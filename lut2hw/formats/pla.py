@@ -130,15 +130,17 @@ class _Keywords:
 
 def _parse(text: str) -> _Pla:
     keywords, rows, lines = _Keywords(), [], []
+    begun = ended = False
     for line, content in enumerate(tidied(text).split("\n"), 1):
         if content.startswith("."):
             keywords.add(line, *content.split())
+            begun, ended = ".i" in keywords, ".e" in keywords or ".end" in keywords
         elif not content or content.isspace():
             continue
-        elif ".e" in keywords or ".end" in keywords:
+        elif ended:
             raise error_at(line, f"{quoted(content)} comes after the end, `.e`")
         # Espresso takes the text above `.i` for a title.
-        elif ".i" in keywords or re.fullmatch(r"[-01|\s]+", content):
+        elif begun or re.fullmatch(r"[-01|\s]+", content):
             rows.append(content.encode().translate(_SYNONYMS, _BLANKS))
             lines.append(line)
     n_inputs, n_outputs = keywords.count(".i", "inputs"), keywords.count(".o", "outputs")
@@ -148,7 +150,7 @@ def _parse(text: str) -> _Pla:
     cubes, first_lines = _cubes(rows, np.array(lines, int), n_inputs, n_outputs)
     # Espresso ignores `.p`, and hand edits leave it stale, so it only tells of a lost ending.
     promised = keywords.count(".p", "cubes") if ".p" in keywords else 0
-    if len(cubes) < promised and ".e" not in keywords and ".end" not in keywords:
+    if len(cubes) < promised and not ended:
         raise InputError(
             f"the file is cut short: it has {len(cubes)} of the {promised} cubes in .p"
         )
@@ -165,7 +167,7 @@ def _cubes(
     ends = np.cumsum(list(map(len, rows)), dtype=np.int64)
     starts = np.arange(0, len(letters), width)
     first_rows = np.searchsorted(ends, starts, "right")
-    broken = ~np.isin(starts + width, ends)
+    broken = ends.take(np.searchsorted(ends, starts + width), mode="clip") != starts + width
     if not broken.any():
         cubes = letters.reshape(-1, width)
         wrong = (cubes - _ZERO > 1) & (cubes != _DASH)

@@ -4,13 +4,13 @@ import re
 
 from lut2hw.errors import InputError
 
-_CONTINUED = re.compile(r"^(?:.*\\[ \t]*+\n)++.*", re.MULTILINE)
+_CONTINUED = re.compile(r"(?:\\[ \t]*+\n.*?(?=\\[ \t]*+\n|$))++", re.MULTILINE)
 _SHOWN = 60
 
 
 def tidied(text: str) -> str:
     """Drop `#` comments and indents, and join continued lines. Lines keep their numbers."""
-    text = re.sub(r"#.*", "", re.sub(r"\r\n?", "\n", text))
+    text = re.sub(r"#.*", "", text.replace("\r\n", "\n").replace("\r", "\n"))
     if "\\" in text:
         text = _CONTINUED.sub(_joined, text)
     return re.sub(r"\n[ \t\f]+", "\n", text.lstrip(" \t\f"))
