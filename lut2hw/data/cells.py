@@ -36,7 +36,7 @@ def is_missing(text: str) -> bool:
 
 def number(text: str, mark: str) -> float | None:
     """The number in a cell, given the decimal mark; None if there is none."""
-    plain = unicodedata.normalize("NFKC", text).lower().replace("\N{MINUS SIGN}", "-")
+    plain = _plain(text)
     if _NUMBER[mark].fullmatch(plain):
         return float(plain.translate(_AS_PYTHON[mark]))
     return _TRUTH.get(plain)
@@ -44,7 +44,7 @@ def number(text: str, mark: str) -> float | None:
 
 def is_number(text: str) -> bool:
     """Whether a cell holds a number with either decimal mark."""
-    return any(number(text, mark) is not None for mark in _NUMBER)
+    return bool(_fitting_marks(text)) or _plain(text) in _TRUTH
 
 
 def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:
@@ -55,7 +55,7 @@ def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:
     proofs, doubtful = {".": 0, ",": 0}, []
     for cell in cells:
         if "." in cell or "," in cell:
-            fitting = [mark for mark in _NUMBER if number(cell, mark) is not None]
+            fitting = _fitting_marks(cell)
             if len(fitting) == 1:
                 proofs[fitting[0]] += 1
             elif fitting and (usual is None or usual not in cell):
@@ -92,3 +92,12 @@ def typed_column(
             "column as categories with --text, or leave it out with --drop"
         )
     return np.array(texts, object)[codes]
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower().replace("\N{MINUS SIGN}", "-")
+
+
+def _fitting_marks(text: str) -> list[str]:
+    plain = _plain(text)
+    return [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(plain)]

@@ -10,6 +10,7 @@ import numpy as np
 from lut2hw.data.cells import is_missing
 from lut2hw.errors import InputError
 from lut2hw.model import Label
+from lut2hw.model.arrays import distinct_and_indices
 from lut2hw.model.encoder import category_text
 
 # Not 007, whose zeros may matter; but 7.0 and 7e+00, which is how programs write 7.
@@ -57,7 +58,7 @@ def class_indices(labels: np.ndarray, classes: Sequence[Label]) -> np.ndarray:
     values = [_value(label) for label in classes]
     uses = Counter(values)
     by_value = {value: index for index, value in enumerate(values) if uses[value] == 1}
-    distinct, inverse = np.unique(labels, return_inverse=True)
+    distinct, inverse = distinct_and_indices(labels)
     found = [by_text.get(str(each), by_value.get(_value(each), -1)) for each in distinct.tolist()]
     return np.array(found, np.int64)[inverse]
 

@@ -57,7 +57,7 @@ class Examples:
     def where(self, kept: np.ndarray) -> "Examples":
         """The rows at which the boolean array `kept` is true."""
         labels = self.labels[kept]
-        planes = np.zeros((self.n_bits, (len(labels) + 63) // 64), np.uint64)
+        planes = np.empty((self.n_bits, (len(labels) + 63) // 64), np.uint64)
         _select_rows(self.planes, pack(kept[:, None])[0], planes)
         return replace(self, planes=planes, labels=labels)
 
@@ -97,7 +97,7 @@ def encode_rows(encoder: Encoder, table: Table) -> np.ndarray:
 @kernel
 def _select_rows(planes: np.ndarray, kept: np.ndarray, selected: np.ndarray) -> None:
     # Each kept bit falls by the number of gaps below it, one binary digit of that at a time.
-    moves = np.zeros((len(kept), 6), np.uint64)
+    moves = np.zeros((6, len(kept)), np.uint64)
     position = np.zeros(len(kept) + 1, np.int64)
     for word in range(len(kept)):
         gaps = 0
@@ -105,18 +105,26 @@ def _select_rows(planes: np.ndarray, kept: np.ndarray, selected: np.ndarray) -> 
             if kept[word] >> np.uint64(bit) & np.uint64(1):
                 for step in range(6):
                     here = np.uint64(bit - (gaps & ((1 << step) - 1)))
-                    moves[word, step] |= np.uint64(gaps >> step & 1) << here
+                    moves[step, word] |= np.uint64(gaps >> step & 1) << here
             else:
                 gaps += 1
         position[word + 1] = position[word] + 64 - gaps
+    squeezed = np.empty(len(kept), np.uint64)
     for signal in range(len(planes)):
+        # Apart from the joining, this loop becomes vector instructions.
         for word in range(len(kept)):
             bits = planes[signal, word] & kept[word]
             for step in range(6):
-                moving = bits & moves[word, step]
+                moving = bits & moves[step, word]
                 bits = (bits ^ moving) | (moving >> np.uint64(1 << step))
-            into, shift = position[word] >> 6, position[word] & 63
-            if position[word + 1] > position[word]:
-                selected[signal, into] |= bits << np.uint64(shift)
-            if position[word + 1] > 64 * (into + 1):
-                selected[signal, into + 1] |= bits >> np.uint64(64 - shift)
+            squeezed[word] = bits
+        held = into = np.uint64(0)
+        for word in range(len(kept)):
+            shift = np.uint64(position[word] & 63)
+            held |= squeezed[word] << shift
+            if np.uint64(position[word + 1] >> 6) > into:
+                selected[signal, into] = held
+                into += np.uint64(1)
+                held = squeezed[word] >> np.uint64(1) >> (np.uint64(63) - shift)
+        if position[-1] & 63:
+            selected[signal, into] = held

@@ -8,6 +8,7 @@ import numpy as np
 from lut2hw.errors import InputError, suggest
 from lut2hw.limits import MAX_CLASSES, check_limit
 from lut2hw.model import Label
+from lut2hw.model.arrays import distinct_and_indices
 from lut2hw.model.encoder import category_text
 from lut2hw.model.head import as_labels
 
@@ -16,7 +17,7 @@ def index_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct labels, sorted, and the index among them of each row's label."""
     _refuse_missing(labels)
     try:
-        classes, indices = np.unique(labels, return_inverse=True)
+        classes, indices = distinct_and_indices(labels)
     except TypeError:
         raise InputError("the labels mix numbers and text; make them all one or other") from None
     for label in classes.tolist():

@@ -51,3 +51,9 @@ def require_ascending(values: np.ndarray, owner: np.ndarray, name: str) -> None:
     """Check that values rise strictly among neighbours that have the same owner."""
     rising = (values[1:] > values[:-1]) | (owner[1:] != owner[:-1])
     require(np.all(rising), f"{name} must be sorted and distinct")
+
+
+def distinct_and_indices(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`np.unique` with its inverse, several times as fast where few values are distinct."""
+    distinct = np.unique(values)
+    return distinct, distinct.searchsorted(values)

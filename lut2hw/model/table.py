@@ -51,7 +51,10 @@ class Table:
         names = self.names and tuple(self.names[index] for index in which)
         if isinstance(self.values, tuple):
             return Table(tuple(self.values[index] for index in which), names, None, self.first_row)
-        return Table(self.values[:, which], names, None, self.first_row)
+        # Without a label at either end the columns are still neighbours, and need no copy.
+        run = range(which[0], which[-1] + 1) if len(which) else range(0)
+        picked = slice(run.start, run.stop) if list(which) == list(run) else which
+        return Table(self.values[:, picked], names, None, self.first_row)
 
     def describe_row(self, index: int | np.integer) -> str:
         """How a message refers to a row."""

@@ -15,6 +15,7 @@ from lut2hw.errors import InputError
 from lut2hw.files import PathLike, naming
 from lut2hw.formats import as_model
 from lut2hw.model import Label, Model
+from lut2hw.model.arrays import distinct_and_indices
 
 _MAX_CONFUSION_CLASSES = 300
 
@@ -112,12 +113,14 @@ def _compare_classes(pieces: Iterable[tuple[Dataset, np.ndarray]], model: Model)
     # Which class a label means can depend on the other labels, so that is decided at the end.
     classes, tally = model.classes or (0, 1), Counter[tuple[Label, int]]()
     for piece, answers in pieces:
-        distinct, given = np.unique(piece.required_labels(), return_inverse=True)
+        distinct, given = distinct_and_indices(piece.required_labels())
         pairs = given * len(classes) + class_indices(answers.ravel(), classes)
-        seen, firsts, counts = np.unique(pairs, return_index=True, return_counts=True)
-        label, answer = np.divmod(seen[order := firsts.argsort()], len(classes))
-        keys = zip(distinct[label].tolist(), answer.tolist(), strict=True)
-        tally.update(dict(zip(keys, counts[order].tolist(), strict=True)))
+        # The first row's pair comes first, since a message may quote its label.
+        for some in (pairs[:1], pairs[1:]):
+            seen, counts = np.unique(some, return_counts=True)
+            label, answer = np.divmod(seen, len(classes))
+            keys = zip(distinct[label].tolist(), answer.tolist(), strict=True)
+            tally.update(dict(zip(keys, counts.tolist(), strict=True)))
     labels, answered = map(np.array, zip(*tally, strict=True))
     with naming(piece.source):
         truth = true_classes(labels, classes, model.positive)
