@@ -24,6 +24,7 @@ import lut2hw
 from benchmarks.common import binary_mnist, corpus, mnist, print_table
 from benchmarks.plain_verilog import plain_verilog
 from benchmarks.rival import dwn2rtl
+from lut2hw.compiler import TARGETS
 from lut2hw.external.cache import cache_folder
 from lut2hw.external.yosys import yosys_version
 from lut2hw.flow.design import Design
@@ -152,9 +153,9 @@ def headline_row(name: str, model: Model) -> list:
     return [name, f"{theirs:,} ({rival})", ours[0], xilinx["dual_output"], ours[1]]
 
 
-def family_row(targets: list[str], name: str, model: Model) -> list:
+def family_row(name: str, model: Model) -> list:
     row, plain = [name], verilog(plain_verilog(model))
-    for target in targets:
+    for target in TARGETS:
         family = target if target in FAMILIES else "xilinx"
         ours = family_luts(compiled(model, target), family)["luts"]
         row.append(f"{ours:,} / {family_luts(plain, family)['lut_cells']:,}")
@@ -177,13 +178,9 @@ def main() -> None:
     if "headline" in arguments.parts:
         header = ["Design", "Rival", "`xilinx`", "of which dual", "`generic`"]
         print_table(header, rows(headline_models(), headline_row, arguments.only))
-    for part, models, targets in (
-        ("families", other_models, ["generic", *FAMILIES]),
-        ("epfl", epfl_models, ["generic", "ice40"]),
-    ):
+    for part, models in (("families", other_models), ("epfl", epfl_models)):
         if part in arguments.parts:
-            row = partial(family_row, targets)
-            print_table(["lut2hw / plain", *targets], rows(models(), row, arguments.only))
+            print_table(["lut2hw / plain", *TARGETS], rows(models(), family_row, arguments.only))
 
 
 if __name__ == "__main__":

@@ -7,8 +7,11 @@ from lut2hw.compiler.cells import Cell, Lut
 from lut2hw.compiler.graph import Graph, normalise
 
 
-def collapse(graph: Graph) -> Graph:
-    """The graph without each table that all of its readers have room for."""
+def collapse(graph: Graph, *, last_first: bool = False) -> Graph:
+    """The graph without each table that all of its readers have room for.
+
+    Tables contend for that room. Those nearest the inputs get it, unless `last_first`.
+    """
     size = graph.target.lut_inputs
     cells = {cell.outputs[0]: cell for cell in graph.cells}
     readers: dict[int, set[int]] = defaultdict(set)
@@ -24,7 +27,8 @@ def collapse(graph: Graph) -> Graph:
         return len({*inner.inputs, *outer.inputs}) - 1 <= max(size, len(outer.inputs))
 
     # A table with one reader goes first: merging it copies nothing.
-    order = sorted(cells.keys() - pinned, key=lambda net: (len(readers[net]) > 1, net))
+    order = sorted(cells.keys() - pinned, reverse=last_first)
+    order.sort(key=lambda net: len(readers[net]) > 1)
     merged = False
     for net in order:
         inner = cells[net]

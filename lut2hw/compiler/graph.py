@@ -97,9 +97,10 @@ class Graph:
         graph.keep(follow(self.roots))
         return graph
 
-    def copy(self) -> "Graph":
-        """A graph with the same cells and nets, to which others can be added."""
+    def copy(self, target: Target | None = None) -> "Graph":
+        """A graph with the same cells and nets, to which others can be added for this `target`."""
         graph = copy.copy(self)
+        graph.target = target or self.target
         graph.keep(self.roots)
         return graph
 

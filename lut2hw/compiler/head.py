@@ -1,6 +1,5 @@
 """Builds the sums and the choice of class."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from lut2hw.compiler.argmax import argmax
@@ -8,8 +7,7 @@ from lut2hw.compiler.cells import FALSE, Origin
 from lut2hw.compiler.graph import Graph
 from lut2hw.compiler.sums import weighted_sum
 from lut2hw.compiler.thresholds import at_least
-from lut2hw.compiler.votes import class_sums
-from lut2hw.model import Vote
+from lut2hw.compiler.votes import Tally
 
 
 class Scores(NamedTuple):
@@ -24,9 +22,9 @@ class Scores(NamedTuple):
     exact: bool
 
 
-def build_head(graph: Graph, vote: Vote, literal_of: Mapping[int, int], exact: bool) -> Scores:
+def build_head(graph: Graph, tally: Tally) -> Scores:
     """Make the class index, followed by the bits of each class's sum, the roots of the graph."""
-    sums, scale = class_sums(vote, literal_of, exact=exact)
+    sums, scale, exact = tally
     totals = []
     for number, (weights, constant, _) in enumerate(sums):
         graph.origin = Origin("head", f"sum{number}")

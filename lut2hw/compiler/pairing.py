@@ -5,26 +5,48 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from lut2hw.compiler import truth
-from lut2hw.compiler.cells import Cell, Lut
+from lut2hw.compiler.cells import Cell, Lut, Section, luts
+from lut2hw.compiler.graph import Graph
+from lut2hw.compiler.target import Target
+
+# How many levels a table without a partner may wait for one.
+_LONGEST_WAIT = 3
 
 
-def pair_tables(cells: Sequence[Cell], pins: int) -> list[Cell]:
-    """The cells in topological order, with tables paired that read at most `pins` nets in all.
+def paired_area(graph: Graph) -> int:
+    """The LUTs that a graph will take once its tables are paired."""
+    return sum(luts(cell, graph.target) for cell in pair_tables(graph.cells, graph.target))
 
-    Only tables of one depth are paired, so that no pair feeds itself or lengthens a path.
+
+def pair_tables(cells: Sequence[Cell], target: Target) -> list[Cell]:
+    """The cells in topological order, with tables paired whose inputs fit into one LUT.
+
+    A pair is made within one level, so that it neither feeds itself nor lengthens a path. A table
+    that finds no partner moves up a level, if nothing there reads it.
     """
+    pins = target.dual_inputs
+    if not pins:
+        return list(cells)
     depth_of: dict[int, int] = {}
-    groups = defaultdict(list)
+    levels = defaultdict(list)
     for cell in cells:
-        depth = 1 + max([depth_of.get(net, 0) for net in cell.inputs])
+        depth = 1 + max([depth_of.get(literal & ~1, 0) for literal in cell.inputs])
         depth_of.update(dict.fromkeys(cell.outputs, depth))
-        groups[depth, cell.origin.section].append(cell)
-    paired: list[Cell] = []
-    for _, group in sorted(groups.items(), key=lambda entry: entry[0]):
-        small = [c for c in group if isinstance(c.kind, Lut) and len(c.inputs) <= pins]
-        paired += [c for c in group if not isinstance(c.kind, Lut) or len(c.inputs) > pins]
-        paired += _paired(small, pins)
-    return paired
+        levels[depth].append(cell)
+    placed: list[Cell] = []
+    waiting: list[Cell] = []
+    for depth in sorted(levels):
+        sections: dict[Section, list[Cell]] = defaultdict(list)
+        for cell in waiting + levels[depth]:
+            is_small = isinstance(cell.kind, Lut) and len(cell.inputs) <= pins
+            (sections[cell.origin.section] if is_small else placed).append(cell)
+        read_next = {literal & ~1 for cell in levels.get(depth + 1, ()) for literal in cell.inputs}
+        waiting = []
+        for cell in (one for small in sections.values() for one in _paired(small, pins)):
+            net, *partner = cell.outputs
+            has_time = depth < min(len(levels), depth_of[net] + _LONGEST_WAIT)
+            (waiting if has_time and not partner and net not in read_next else placed).append(cell)
+    return placed
 
 
 def _paired(cells: list[Cell], pins: int) -> Iterator[Cell]:

@@ -16,6 +16,7 @@ from lut2hw.compiler.pipeline import Timing
 from lut2hw.compiler.remap import remap
 from lut2hw.compiler.small_head import small_heads
 from lut2hw.compiler.target import Target
+from lut2hw.compiler.votes import tally_of
 from lut2hw.errors import InputError
 from lut2hw.limits import MAX_STAGES
 from lut2hw.memory import without_collections
@@ -72,16 +73,15 @@ def _candidates(model: Model, target: Target, exact: bool) -> Iterator[tuple[Gra
         return
     voting = np.unique(model.head.output).tolist()
     logic = remap(lower(model, voting, target))
-    literal_of, graph = dict(zip(voting, logic.roots, strict=True)), logic.copy()
-    scores = build_head(graph, model.head, literal_of, exact)
+    tally = tally_of(model.head, dict(zip(voting, logic.roots, strict=True)), exact=exact)
+    scores = build_head(graph := logic.copy(), tally)
     yield collapse(graph), scores
-    yield from small_heads(logic, model.head, literal_of, exact)
+    yield from small_heads(logic, tally, model.head.index_bits)
 
 
 def _packed(graph: Graph, scores: Scores | None) -> tuple[list[Cell], list[int], Scores | None]:
     cells, roots = absorb_inversions(graph)
-    pins = graph.target.dual_inputs
-    return pair_tables(cells, pins) if pins else cells, roots, scores
+    return pair_tables(cells, graph.target), roots, scores
 
 
 def _pace(

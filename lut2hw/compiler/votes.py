@@ -19,10 +19,16 @@ class ClassSum(NamedTuple):
     offset: int
 
 
-def class_sums(
-    vote: Vote, literal_of: Mapping[int, int], *, exact: bool
-) -> tuple[list[ClassSum], int]:
-    """A sum for each class, and their scale. If `exact`, no shared part is taken out.
+class Tally(NamedTuple):
+    """A sum for each class, and their scale. If `exact`, no shared part has been taken out."""
+
+    sums: list[ClassSum]
+    scale: int
+    exact: bool
+
+
+def tally_of(vote: Vote, literal_of: Mapping[int, int], *, exact: bool) -> Tally:
+    """The vote as sums of the literals of its outputs.
 
     Of two classes the first gets an empty sum, and the offsets differ. Otherwise they are equal,
     so that the sums can be compared as they are.
@@ -48,10 +54,11 @@ def class_sums(
     offsets = bias if count <= 2 and not exact else [min(bias)] * count
     constants = [own - offset for own, offset in zip(bias, offsets, strict=True)]
     scale = 1 if exact else gcd(*constants, *{w for one in sums for w in one.values()}) or 1
-    return [
+    scaled = [
         ClassSum({literal: w // scale for literal, w in one.items()}, constant // scale, offset)
         for one, constant, offset in zip(sums, constants, offsets, strict=True)
-    ], scale
+    ]
+    return Tally(scaled, scale, exact)
 
 
 def _shared_weight(weights: Mapping[int, int], classes: int) -> int:

@@ -99,6 +99,35 @@ def test_thermometer_bits_imply_one_another():
     assert cost(0b1000) == cost(0b1100) > 0
 
 
+def test_a_wide_table_of_thresholds_pays_only_for_the_addresses_that_occur():
+    rng, builder = np.random.default_rng(0), LogicBuilder(8)
+    logic = builder.build([builder.add_table(range(8), int.from_bytes(rng.bytes(32)))])
+    features = tuple(Feature(name, PortFormat.parse("u8")) for name in "xy")
+    limits = rng.choice(np.arange(1, 256, 2), 8, replace=False)
+    encoder = Encoder(features, np.arange(8) % 2, np.full(8, Op.AT_LEAST), limits, named=True)
+    related, free = (
+        compile_model(Model(one, logic, Bits()), TARGETS["ice40"]).estimate()
+        for one in (encoder, Encoder.of_bits(8))
+    )
+    assert related["tables_luts"] < 0.6 * free["tables_luts"]
+    assert related["encoder_luts"] >= 16
+
+
+def test_a_decoder_decodes_only_the_bits_that_its_last_luts_have_no_room_for():
+    builder = LogicBuilder(8)
+    lines = [[2 * pair, 2 * pair + 1] for pair in range(4)]
+    lines = [[builder.add_table(pins, 1 << value) for value in range(4)] for pins in lines]
+    while len(lines) > 1:
+        lines = [*lines[2:], [builder.add_table([a, b], 8) for a in lines[0] for b in lines[1]]]
+    assert luts(Model(Encoder.of_bits(8), builder.build(lines[0]), Bits())) <= 256 + 8
+
+
+def test_tables_of_different_depths_share_a_lut():
+    wide = int.from_bytes(np.random.default_rng(0).bytes(8))
+    model = circuit(9, [(range(6), wide), ([9, 6], 0b0110), ([7, 8], 0b1000)])
+    assert luts(model, TARGETS["xilinx"]) == 2
+
+
 def test_votes_common_to_all_classes_are_not_added():
     own = np.kron(np.eye(3, dtype=int), np.ones(20, int))
     assert luts(voting(np.hstack([own, np.full((3, 50), 5)]))) == luts(voting(own))

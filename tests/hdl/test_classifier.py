@@ -8,6 +8,7 @@ from amaranth import Module
 from amaranth.lib import wiring
 from amaranth.sim import Simulator
 
+from lut2hw import compile_project, prove, synthesize
 from lut2hw.compiler import TARGETS
 from lut2hw.errors import InputError
 from lut2hw.hdl import Classifier, to_verilog
@@ -102,3 +103,15 @@ def test_too_wide_a_port_is_refused():
     model = Model(Encoder.of_bits(70_000), LogicBuilder(70_000).build([0]), Bits())
     with pytest.raises(InputError, match="70,000 input bits are past the limit"):
         Classifier(model)
+
+
+def test_yosys_makes_generic_tables_of_7_and_8_inputs_as_small_as_the_estimate(tmp_path):
+    rng, builder = np.random.default_rng(0), LogicBuilder(40)
+    outputs = [
+        builder.add_table(rng.choice(40, arity, replace=False), int.from_bytes(rng.bytes(size)))
+        for arity, size in [(7, 16), (8, 32)] * 8
+    ]
+    model = Model(Encoder.of_bits(40), builder.build(outputs), Bits())
+    project = compile_project(model, tmp_path / "build", stages=0)
+    assert synthesize(project).luts == project.manifest.estimate["luts"] == 8 * (2 + 4)
+    assert prove(project)
