@@ -1,7 +1,8 @@
-"""Rows that are likely to expose a wrong design: random ones, threshold edges and ties."""
+"""Rows that are likely to expose a wrong design: random ones, threshold edges, ties and more."""
 
 import numpy as np
 
+from lut2hw.bits import unpack
 from lut2hw.model import Encoder, Model, Op, Vote
 from lut2hw.model.arrays import owners, starts_of
 
@@ -10,7 +11,11 @@ _EXHAUSTIVE_BITS = 10
 # An edge shows only if the rest of the row lets it through, so each is tried in several rows.
 _EDGE_REPEATS = 16
 _EDGE_ROWS = 512
+# Chance alone tries every part of a comparison with a feature up to this wide.
+_NARROW_BITS = 8
 _ADDRESS_ROWS = 128
+_RARE_ARITY = 10
+_POOL_ROWS, _POOL_CODES, _POOL_PINS = 1 << 14, 1 << 20, 1 << 23
 _TIE_ROWS = 64
 _TIE_CHILDREN = 8
 _TIE_ROUNDS = 40
@@ -18,8 +23,9 @@ _TIE_CELLS = 1 << 25
 
 
 def stimulus(model: Model, random_rows: int = RANDOM_ROWS, seed: int = 0) -> dict[str, np.ndarray]:
-    """Rows of codes by kind: "random", "edges", "addresses" and "ties", where the model has any.
+    """Rows of codes by kind: "random", "edges", "near", "addresses", "ties" and "rare".
 
+    A kind that the model has no use for is left out.
     A design with few input bits gets "exhaustive", every input, in their place.
     """
     encoder = model.encoder
@@ -30,10 +36,13 @@ def stimulus(model: Model, random_rows: int = RANDOM_ROWS, seed: int = 0) -> dic
     kinds = {
         "random": _random_rows(edges, random_rows, rng),
         "edges": _edge_rows(edges, rng),
+        "near": _near_rows(encoder, edges, random_rows, rng),
         "addresses": _address_rows(model, edges, rng),
         "ties": _tie_rows(model, edges, rng),
     }
-    return {kind: codes.astype(encoder.code_type) for kind, codes in kinds.items() if len(codes)}
+    kinds = {kind: codes.astype(encoder.code_type) for kind, codes in kinds.items()}
+    kinds["rare"] = _rare_rows(model, np.concatenate(list(kinds.values())), edges, random_rows, rng)
+    return {kind: codes for kind, codes in kinds.items() if len(codes)}
 
 
 def fewest_generated(model: Model, random_rows: int) -> int:
@@ -91,6 +100,40 @@ def _edge_rows(edges: _Edges, rng: np.random.Generator) -> np.ndarray:
     rows = max(most, min(most * _EDGE_REPEATS, _EDGE_ROWS))
     turns = rng.permuted(np.arange(rows)[:, None] % edges.count, axis=0)
     return np.vstack([edges.lowest, edges.highest, edges.codes[edges.start + turns]])
+
+
+def _near_rows(encoder: Encoder, edges: _Edges, rows: int, rng: np.random.Generator) -> np.ndarray:
+    """Edges with some low bits at random, which matter only if the high ones are a constant's."""
+    bits = np.diff(encoder.offsets)
+    wide = bits[encoder.feature[encoder.op != Op.BIT]].max(initial=0) > _NARROW_BITS
+    shape = (rows if wide else 0, len(bits))
+    noise = rng.integers(edges.highest >> rng.integers(bits, size=shape), endpoint=True)
+    return edges.codes[edges.start + rng.integers(edges.count, size=shape)] ^ noise
+
+
+def _rare_rows(
+    model: Model, known: np.ndarray, edges: _Edges, most: int, rng: np.random.Generator
+) -> np.ndarray:
+    """From many random rows, those that read the most entries of tables that no known row does."""
+    logic, width = model.logic, known.shape[1]
+    pins = max(1, len(logic.fanin), logic.n_signals)
+    size = min(_POOL_ROWS, _POOL_CODES // width, _POOL_PINS // pins)
+    if size < 2 * len(known):
+        return known[:0]
+    pool = _random_rows(edges, size - len(known), rng).astype(edges.code_type)
+    rows = np.concatenate([known, rng.permutation(pool)])
+    planes = logic.evaluate(model.encoder.encode(rows), np.arange(logic.n_signals))
+    signals, firsts = unpack(planes, size).T, np.zeros(size, np.int64)
+    for arity in range(1, _RARE_ARITY + 1):
+        starts = logic.fanin_start[:-1][logic.arity == arity]
+        entry = np.arange(len(starts), dtype=np.int32)[:, None]
+        for pin in range(arity):
+            entry = entry << 1 | signals[logic.fanin[starts + pin]]
+        first = np.full(len(starts) << arity, size)
+        np.minimum.at(first, entry.ravel(), np.tile(np.arange(size), len(starts)))
+        firsts += np.bincount(first, minlength=size + 1)[:size]
+    firsts[: len(known)] = 0
+    return rows[np.argsort(-firsts, kind="stable")[: min(most, np.count_nonzero(firsts))]]
 
 
 def _address_rows(model: Model, edges: _Edges, rng: np.random.Generator) -> np.ndarray:

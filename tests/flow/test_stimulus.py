@@ -31,6 +31,23 @@ def test_few_input_bits_get_every_input():
     assert len(np.unique(rows["exhaustive"], axis=0)) == 128
 
 
+def test_a_wide_threshold_is_approached_from_every_distance():
+    features, constant = (Feature("x", PortFormat.parse("s32")),), -0x1234_5678
+    encoder = Encoder(features, [0], [Op.AT_LEAST], [constant])
+    near = stimulus(Model(encoder, LogicBuilder(1).build([0]), Bits()), 4000)["near"][:, 0]
+    assert {(code ^ constant).bit_length() for code in near.tolist()} >= set(range(32))
+
+
+def test_entries_that_chance_leaves_unread_are_read():
+    model = dense_vote_model(0, 40, 2, 1, arity=8)
+    rows, pins = stimulus(model), model.logic.inputs_of(0)
+
+    def entries(*kinds):
+        return len(np.unique(np.concatenate([rows[kind] for kind in kinds])[:, pins], axis=0))
+
+    assert entries("random") < 230 and entries(*rows) >= 250 and len(rows["rare"]) < 250
+
+
 def test_ties_are_found_where_chance_finds_few():
     model = dense_vote_model(0, 200, 2, 1000)
     rows = stimulus(model)

@@ -75,7 +75,7 @@ def test_a_right_design_passes_and_is_reported(folder):
     with listening(listener):
         result = verify(folder, ROWS)
     assert result.passed and result.scores_checked and result.latency == 2
-    assert list(result.kinds) == ["data", "random", "edges", "ties"]
+    assert list(result.kinds)[:4] == ["data", "random", "edges", "ties"]
     assert result.rows == sum(result.kinds.values()) and result.ties > 0
     assert (f"Simulating in {result.simulator}", result.rows) in done
     saved = json.loads((folder / "reports" / "verify.json").read_text())
