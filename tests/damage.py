@@ -97,17 +97,19 @@ def check_damage(read, path, content, count=200, seed=0):
     path.write_bytes(content)
     read(path)
     refused = 0
-    for description, copy in damaged(content, count, seed):
-        path.write_bytes(copy)
-        # Unlike a signal handler, this also ends a loop inside compiled code.
-        faulthandler.dump_traceback_later(HANG_SECONDS, exit=True, file=sys.__stderr__)
-        try:
+    # Unlike a signal handler, this also ends a loop inside compiled code.
+    faulthandler.dump_traceback_later(HANG_SECONDS, exit=True, file=sys.__stderr__)
+    try:
+        for description, copy in damaged(content, count, seed):  # noqa: B007
+            # Overwriting would make ext4 flush each copy to the disk.
+            path.unlink()
+            path.write_bytes(copy)
             refused += _is_refused(read, path)
-        except Exception as error:
-            error.add_note(f"damage: {description}, seed {seed}; the copy is at {path}")
-            raise
-        finally:
-            faulthandler.cancel_dump_traceback_later()
+    except Exception as error:
+        error.add_note(f"damage: {description}, seed {seed}; the copy is at {path}")
+        raise
+    finally:
+        faulthandler.cancel_dump_traceback_later()
     assert refused > 0, "no damage was noticed"
     return refused
 

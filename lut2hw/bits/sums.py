@@ -20,11 +20,9 @@ class WeightedSums:
     ) -> None:
         order = np.lexsort((weight, into))
         into, weight = into[order], weight[order]
-        opens = np.ones(len(order), bool)
-        opens[1:] = (into[1:] != into[:-1]) | (weight[1:] != weight[:-1])
-        start = np.append(np.flatnonzero(opens), len(order))
+        start = run_starts(into, weight)
         self._bias = bias
-        self._groups = (start, into[opens], weight[opens], plane[order])
+        self._groups = (start, into[start[:-1]], weight[start[:-1]], plane[order])
 
     def apply(self, planes: np.ndarray, rows: int) -> np.ndarray:
         """The sums (rows x sums)."""
@@ -32,6 +30,13 @@ class WeightedSums:
         sums[:] = self._bias[:, None]
         _accumulate(*self._groups, np.ascontiguousarray(planes), sums)
         return sums[:, :rows].T
+
+
+def run_starts(*keys: np.ndarray) -> np.ndarray:
+    """Where each run of equal keys starts, and where the last ends."""
+    opens = np.ones(len(keys[0]) + 1, bool)
+    opens[1:-1] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
+    return np.flatnonzero(opens)
 
 
 def first_highest(sums: np.ndarray) -> np.ndarray:

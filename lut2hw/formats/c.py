@@ -4,6 +4,7 @@ Code for each table would take a compiler minutes on a large model, and more fla
 """
 
 import re
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -11,6 +12,7 @@ import jinja2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lut2hw.bits.sums import run_starts
 from lut2hw.model import Encoder, Logic, Model, Op, Vote
 from lut2hw.model.arrays import owners, starts_of
 from lut2hw.model.expand import score_floors
@@ -29,17 +31,7 @@ def export(model: Model, name: str) -> str:
     # Only the live signals get a place in the scratch array; place 0 holds a 0.
     live = logic.live()
     place = np.cumsum(live)
-    environment = jinja2.Environment(
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters.update(numbers=_numbers, ctype=_unsigned_type, text=_text)
-    template = environment.from_string(
-        files(__package__).joinpath("classifier.c.jinja").read_text("ascii")
-    )
-    return template.render(
+    return _template().render(
         x=prefix,
         X=prefix.upper(),
         model=model,
@@ -48,6 +40,20 @@ def export(model: Model, name: str) -> str:
         vote=vote and _vote_arrays(vote, place[logic.outputs]),
         **_encoder_arrays(model.encoder, np.flatnonzero(live[: logic.n_inputs])),
         **_table_arrays(logic, place),
+    )
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters.update(numbers=_numbers, ctype=_unsigned_type, text=_text)
+    return environment.from_string(
+        files(__package__).joinpath("classifier.c.jinja").read_text("ascii")
     )
 
 
@@ -83,7 +89,7 @@ def _table_arrays(logic: Logic, place: np.ndarray) -> dict[str, Any]:
     nibbles = nibbles[np.arange(16) < in_use[:, None]]
     nibbles = np.pad(nibbles, (0, -len(nibbles) % 8))
 
-    starts = _run_starts(arity, sparse)
+    starts = run_starts(arity, sparse)
     return {
         "run_length": np.diff(starts),
         "run_arity": arity[starts[:-1]],
@@ -101,7 +107,7 @@ def _vote_arrays(vote: Vote, place: np.ndarray) -> dict[str, Any]:
     floor, width = score_floors(vote)
     terms = np.lexsort((vote.weight, vote.voted))
     terms = terms[vote.weight[terms] != 0]
-    starts = _run_starts(vote.voted[terms], vote.weight[terms])
+    starts = run_starts(vote.voted[terms], vote.weight[terms])
     first = terms[starts[:-1]]
     return {
         "width": width,
@@ -113,13 +119,6 @@ def _vote_arrays(vote: Vote, place: np.ndarray) -> dict[str, Any]:
         "group_inverted": (vote.weight[first] < 0).astype(int),
         "voters": place[vote.output[terms]],
     }
-
-
-def _run_starts(*keys: np.ndarray) -> np.ndarray:
-    """Where each run of equal keys starts, and where the last ends."""
-    opens = np.ones(len(keys[0]) + 1, bool)
-    opens[1:-1] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
-    return np.flatnonzero(opens)
 
 
 def _unsigned_type(values: ArrayLike) -> str:

@@ -80,8 +80,10 @@ def test_every_file_is_imported_exactly_or_rightly_refused(folder, corpus, tmp_p
 def test_the_sine_that_abc_is_slow_to_prove_agrees_on_every_input(corpus, tmp_path):
     folder = corpus / "formats" / "epfl"
     export_model(load_model(folder / SLOW_TO_PROVE), tmp_path / "export.blif")
-    rows = np.arange(1 << 24, dtype=np.uint32)
-    planes = np.vstack([pack(rows[:, None] & 1 << bit > 0) for bit in range(24)])
+    # The low six bits of a row's number choose its place in a word, and the others the word.
+    in_word = pack(np.arange(64)[:, None] >> np.arange(6) & 1).repeat(1 << 18, axis=1)
+    of_word = -(np.arange(1 << 18) >> np.arange(18)[:, None] & 1)
+    planes = np.vstack([in_word, of_word.view(np.uint64)])
     paths = folder / "sin.aig", tmp_path / "export.blif"
     assert np.array_equal(*(load_model(path).logic.evaluate(planes) for path in paths))
 

@@ -82,6 +82,7 @@ def members_of(model):
 
 
 def write_members(path, members):
+    path.unlink(missing_ok=True)
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in members.items():
             archive.writestr(name, content)
