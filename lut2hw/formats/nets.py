@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain, count, filterfalse, repeat
-from typing import NamedTuple
+from itertools import chain, count, filterfalse
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from lut2hw.formats.order import topological_order
 from lut2hw.formats.text import error_at, quoted
 from lut2hw.limits import MAX_FEATURES, MAX_NODES, check_limit
 from lut2hw.model import Logic
-from lut2hw.model.arrays import starts_of
+from lut2hw.model.arrays import owners, starts_of, within
 
 
 class Function(NamedTuple):
@@ -98,30 +98,44 @@ class Nets:
     def logic(self) -> Logic:
         """The gates that reach an output."""
         check_limit(len(self.inputs), MAX_FEATURES, "inputs")
-        undriven: Driver = ((), None, 0)
-        drivers = list(map(self.drivers.get, range(len(self)), repeat(undriven)))
-        order = topological_order([each[0] for each in drivers], self.outputs, self._loop_error)
-        if len(self.drivers) < len(drivers):
-            for net in filterfalse(self.drivers.__contains__, order):
-                raise self._undefined_error(net, order)
-        gates = list(filterfalse(set(self.inputs).__contains__, order))
-        check_limit(len(gates), MAX_NODES, "gates")
-        ordered = list(map(drivers.__getitem__, gates))
-        reads = [each[0] for each in ordered]
-        functions = [function for _, function, _ in ordered if function]
-        words = [function.words for function in functions]
-        signal = np.zeros(len(self), np.int64)
+        # Most files define each net before they read it, and need no sorting.
+        logic = self._in_order(self.drivers)
+        if logic is None:
+            return cast(Logic, self._in_order(self._sorted()))
+        return logic.pruned()
+
+    def _sorted(self) -> dict[int, Driver]:
+        """The drivers that reach an output, each after those that it reads."""
+        reads = [self.drivers[net][0] if net in self.drivers else () for net in range(len(self))]
+        order = topological_order(reads, self.outputs, self._loop_error)
+        for net in filterfalse(self.drivers.__contains__, order):
+            raise self._undefined_error(net, order)
+        return {net: self.drivers[net] for net in order}
+
+    def _in_order(self, drivers: dict[int, Driver]) -> Logic | None:
+        """The logic of these drivers as they come; None if a net is needed before it is driven."""
+        functions = [function for _, function, _ in drivers.values() if function]
+        check_limit(len(functions), MAX_NODES, "gates")
+        gates = [net for net, (_, function, _) in drivers.items() if function]
+        reads = [reads for reads, function, _ in drivers.values() if function]
+        signal = np.full(len(self), -1)
         signal[self.inputs + gates] = np.arange(len(self.inputs) + len(gates))
+        fanin_start = starts_of(np.fromiter(map(len, reads), np.int64))
+        fanin = signal[np.fromiter(chain.from_iterable(reads), np.int64)]
+        outputs = signal[self.outputs]
+        if not within(fanin, len(self.inputs) + owners(fanin_start)) or (outputs < 0).any():
+            return None
+        words = [function.words for function in functions]
         return Logic(
             n_inputs=len(self.inputs),
-            fanin_start=starts_of(np.fromiter(map(len, reads), np.int64)),
-            fanin=signal[np.fromiter(chain.from_iterable(reads), np.int64)],
+            fanin_start=fanin_start,
+            fanin=fanin,
             word_start=starts_of(np.fromiter(map(len, words), np.int64) // 8),
             words=np.frombuffer(b"".join(words), "<u8"),
             sparse=np.array([function.sparse for function in functions], bool),
             layer=np.zeros(len(gates), np.int32),
             layer_names=("logic",),
-            outputs=signal[self.outputs],
+            outputs=outputs,
         )
 
     def _loop_error(self, net: int) -> Exception:

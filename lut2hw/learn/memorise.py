@@ -37,6 +37,8 @@ def draw_tuples(n_bits: int, arity: int, count: int, rng: np.random.Generator) -
 def count_addresses(examples: Examples, tuples: list[np.ndarray]) -> Counters:
     """A RAM for each tuple and class, which counts the class's rows at each address."""
     fanin, n_classes = np.array(tuples), examples.n_classes
+    # As in Counters, so that one compiled `gather_addresses` serves both.
+    fanin.flags.writeable = False
     order = np.argsort(examples.labels.astype(np.uint16), kind="stable").astype(np.uint32)
     bounds = starts_of(np.bincount(examples.labels, minlength=n_classes))
     held: list[int] = []

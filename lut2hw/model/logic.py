@@ -113,6 +113,10 @@ class Logic:
 
     def pruned(self) -> "Logic":
         """The same function without the tables that reach no output."""
+        # There are no loops, so if every table is read, every one leads to an output.
+        readers = np.bincount(np.r_[self.fanin, self.outputs], minlength=self.n_signals)
+        if readers[self.n_inputs :].all():
+            return self
         kept = self.live()
         kept[: self.n_inputs] = True
         nodes, renumbered = kept[self.n_inputs :], np.cumsum(kept) - 1
