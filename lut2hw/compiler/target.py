@@ -1,8 +1,10 @@
 """What the passes need to know of each FPGA family."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from lut2hw.errors import InputError, suggest
+from lut2hw.families import LUT_INPUTS, Family
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,7 @@ class Target:
     sums are built from, as the bits taken from each column, lowest first.
     """
 
-    name: str
-    lut_inputs: int
+    name: Family
     wide_inputs: int
     counters: tuple[tuple[int, ...], ...]
     delays: Delays
@@ -44,6 +45,11 @@ class Target:
     # Whether adders stay whole. If not, they are tables like any other.
     has_blocks: bool = True
 
+    @cached_property
+    def lut_inputs(self) -> int:
+        """The inputs of one LUT."""
+        return LUT_INPUTS[self.name]
+
     def table_luts(self, arity: int) -> int:
         """The LUTs in one table of at most `wide_inputs`."""
         return 1 << max(0, arity - self.lut_inputs)
@@ -55,13 +61,12 @@ _SLICE_COUNTERS = tuple(
     low + high for low in ((6, 0), (5, 1), (3, 2)) for high in ((6,), (4, 1), (2, 2))
 )
 
-TARGETS = {
+TARGETS: dict[str, Target] = {
     target.name: target
     for target in (
-        Target("generic", 6, 8, ((6,), (5, 1), (3, 2), (5,), (3,)), _LUT6_DELAYS),
+        Target("generic", 8, ((6,), (5, 1), (3, 2), (5,), (3,)), _LUT6_DELAYS),
         Target(
             "xilinx",
-            6,
             8,
             (*_SLICE_COUNTERS, (6,), (5, 1), (3, 2), (5,), (3,)),
             _LUT6_DELAYS,
@@ -72,14 +77,12 @@ TARGETS = {
         Target(
             "ice40",
             4,
-            4,
             _LUT4_COUNTERS,
             Delays(lut=3400, wide_mux=0, carry_ends=1500, carry_step=300, register=2000),
             carry_feed=1,
         ),
         Target(
             "ecp5",
-            4,
             7,
             _LUT4_COUNTERS,
             Delays(lut=1290, wide_mux=280, carry_ends=730, carry_step=45, register=780),
@@ -90,7 +93,6 @@ TARGETS = {
         ),
         Target(
             "gowin",
-            4,
             8,
             _LUT4_COUNTERS,
             Delays(lut=1900, wide_mux=400, carry_ends=900, carry_step=60, register=900),
