@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 PYTEST_ARGS ?=
+BENCH_ARGS ?=
 
 BIN := $(VENV)/bin
 # Python compiles the few modules that get imported sooner than pip compiles them all. It must be
@@ -9,13 +10,14 @@ BIN := $(VENV)/bin
 unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --no-compile --quiet
 
-.PHONY: help install install-test demo test lint
+.PHONY: help install install-test demo test lint bench
 
 help:
 	@echo "make install   install lut2hw in $(VENV)"
 	@echo "make demo      train on scikit-learn's digits, then compile, verify, prove and count"
 	@echo "make test      run the tests; LUT2HW_CORPUS adds those on real data"
 	@echo "make lint      run ruff, mypy and the rules on imports"
+	@echo "make bench     time every feature; BENCH_ARGS chooses cases, such as train or predict"
 
 # What is run later, outside make, may not be allowed to keep bytecode.
 install: $(VENV)/.installed
@@ -28,6 +30,9 @@ demo: $(VENV)/.installed
 
 test: install-test
 	$(BIN)/python -m pytest --numprocesses auto --dist worksteal $(PYTEST_ARGS)
+
+bench: install-test
+	@$(BIN)/python -m benchmarks.breadth $(BENCH_ARGS)
 
 lint: install-test
 	$(BIN)/ruff check .

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.breadth.processes import cost_of
 from benchmarks.common import corpus, mnist, print_table, timed
 from lut2hw.data import load_dataset
 from lut2hw.external.yosys import run_abc
@@ -56,18 +57,21 @@ def circuit_files(folder: Path) -> Iterator[Path]:
 
 
 def abc_seconds(path: Path) -> float:
-    """One read, less ABC's start-up."""
-    idle = timed(lambda: run_abc(["quit"], path.parent), REPEATS).seconds
+    """The CPU seconds of one read, less ABC's start-up."""
+    idle = cost_of(lambda: run_abc(["quit"], path.parent)).cpu_seconds
     script = [f"read {path.name}"] * REPEATS + ["print_stats"]
-    reads = timed(lambda: run_abc(script, path.parent), 2)
-    if not re.search(r"i/o = *\d+", reads.result):
-        raise RuntimeError(f"ABC did not read {path.name}:\n{reads.result}")
-    return (reads.seconds - idle) / REPEATS
+
+    def read() -> None:
+        if not re.search(r"i/o = *\d+", output := run_abc(script, path.parent)):
+            raise RuntimeError(f"ABC did not read {path.name}:\n{output}")
+
+    return (cost_of(read).cpu_seconds - idle) / REPEATS
 
 
 def load_row(path: Path) -> list[object]:
     ours, theirs = timed(lambda: load_model(path), REPEATS), abc_seconds(path)
-    return [path.name, ours.result.logic.n_nodes, ours.seconds, theirs, theirs / ours.seconds]
+    seconds = ours.cpu_seconds
+    return [path.name, ours.result.logic.n_nodes, seconds, theirs, theirs / seconds]
 
 
 def data_rows(folder: Path) -> Iterator[list[object]]:
@@ -121,7 +125,7 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        header = ["File", "Tables", "lut2hw s", "ABC s", "Speed against ABC"]
+        header = ["File", "Tables", "lut2hw CPU s", "ABC CPU s", "Speed against ABC"]
         print_table(header, map(load_row, circuit_files(folder)))
         print_table(
             ["CSV", "lut2hw CPU s", "pandas CPU s", "Speed against pandas"], data_rows(folder)

@@ -5,6 +5,7 @@ A cube is text with a 0, a 1 or a - for each input.
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import compress
 
 import numpy as np
 
@@ -47,7 +48,7 @@ def cover_gates(
     """Add the AND and OR gates of a cover, but for the last, which the caller names."""
     products = []
     for cube in cubes:
-        pins = [net for net, letter in zip(reads, cube, strict=True) if letter != "-"]
+        pins = list(compress(reads, cube.encode().replace(b"-", b"\0")))
         product = matching(nets, pins, cube.replace("-", ""), True, line)
         products.append(nets.gate(*product, line))
     return matching(nets, products, "0" * len(products), not value, line)

@@ -79,10 +79,10 @@ class Nets:
     def gate(self, reads: Sequence[int], function: Function, line: int) -> int:
         """The net of a nameless gate, which is made only once."""
         key = (tuple(reads), function)
-        if key not in self._shared:
-            self._shared[key] = self.new()
-            self.drive(self._shared[key], reads, function, line)
-        return self._shared[key]
+        if (net := self._shared.get(key)) is None:
+            net = self._shared[key] = self.new()
+            self.drivers[net] = reads, function, line
+        return net
 
     def imply(self, constants: dict[str, Function]) -> None:
         """Drive those of these names that are used but not defined."""
