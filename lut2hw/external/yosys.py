@@ -16,6 +16,10 @@ from lut2hw.external.process import reasons_in
 UNKEEP = ["setattr -mod -unset keep_hierarchy", "setattr -unset keep_hierarchy"]
 FLATTEN = [*UNKEEP, "flatten"]
 
+# ABC frees and takes large blocks again and again. Unless glibc keeps them, page faults can take
+# longer than the work does.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
+
 _RUN_PYOSYS = (
     "import sys; from pyosys import libyosys as y; y.run_pass('script ' + sys.argv[1], y.Design())"
 )
@@ -81,6 +85,7 @@ def _run(tool: str, command: list[str], folder: Path, timeout: float | None) -> 
     done = subprocess.run(
         command,
         cwd=folder,
+        env=_KEEP_MEMORY | os.environ,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
