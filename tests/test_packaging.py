@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tests.projects import tool_environment
 from tests.random_models import dense_vote_model
+from tests.report.pages import Page
 
 ROOT = Path(__file__).parents[1]
 SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
@@ -39,6 +40,10 @@ def test_the_flow_runs_from_a_wheel_made_from_the_sdist(tmp_path):
     assert python("-c", "import lut2hw; print(lut2hw.__file__)").startswith(str(site))
     dense_vote_model(0, 12, 3, 4).save(tmp_path / "m.lut2hw")
     (tmp_path / "all.yaml").write_text("import: m.lut2hw\nbuild: icebreaker\nexport: m.c\n")
-    report = json.loads(python("-m", "lut2hw", "run", "all.yaml", "--json"))
+    assert "Timing met" in python("-m", "lut2hw", "run", "all.yaml")
+    report = json.loads((tmp_path / "out/all/reports/run.json").read_text())
+    assert (tmp_path / "out/all" / report["build"]["bitstream"]).is_file()
+    page = Page((tmp_path / report["page"]).read_text(encoding="utf-8"))
+    assert {"simulated and proved", f"{report['build']['fmax_mhz']:.1f} MHz"} <= page.texts
     assert all(report[step] for step in ("passed", "build", "verification", "proof", "synthesis"))
     assert (site / "lut2hw/py.typed").is_file()

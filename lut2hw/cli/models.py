@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from lut2hw import progress
 from lut2hw.cli.options import (
     DataArgument,
     FieldsCommand,
@@ -105,7 +107,6 @@ def predict(model: str, data: DataArgument, port: str | None, **link: Any) -> No
     That is the label or, for a plain circuit, its outputs as 0s and 1s with output 0 first.
     With --port the answers come from a board, which must hold this model.
     """
-    from lut2hw.data.labels import labels_of_array
     from lut2hw.workflow.evaluate import predict_pieces
     from lut2hw.workflow.importing import read_model
 
@@ -119,10 +120,19 @@ def predict(model: str, data: DataArgument, port: str | None, **link: Any) -> No
         from lut2hw.workflow.remote import predict_on_board
 
         pieces = [predict_on_board(loaded, data.load(loaded), port, **given(link))]
-    line_of = {c: str(c).replace("\n", r"\n").replace("\r", r"\r") for c in loaded.classes or ()}
-    step = _ROWS_A_WRITE
-    for part in (each[at : at + step] for each in pieces for at in range(0, len(each), step)):
-        if loaded.classes is None:
+    # On a terminal the answers show the progress, and a bar would get among them.
+    with nullcontext() if sys.stdout.isatty() else progress.task("Predicting"):
+        for answers in pieces:
+            _print_answers(loaded, answers)
+
+
+def _print_answers(model: "Model", answers: Any) -> None:
+    from lut2hw.data.labels import labels_of_array
+
+    line_of = {c: str(c).replace("\n", r"\n").replace("\r", r"\r") for c in model.classes or ()}
+    for start in range(0, len(answers), _ROWS_A_WRITE):
+        part = answers[start : start + _ROWS_A_WRITE]
+        if model.classes is None:
             lines = labels_of_array(part).astype(str).tolist()
         else:
             lines = [line_of[label] for label in part.tolist()]
@@ -142,7 +152,8 @@ def evaluate(model: str, data: DataArgument, as_json: bool) -> None:
     from lut2hw.workflow.importing import read_model
 
     loaded = read_model(model)
-    first = next(pieces := data.pieces(loaded))
+    with progress.task(f"Reading {Path(data.source).name}"):
+        first = next(pieces := data.pieces(loaded))
     result = evaluate(loaded, chain([first], pieces))
     print(to_json(result)) if as_json else show(*evaluation_report(result))
     if not first.is_split and loaded.origin.get("rows") == result.rows:

@@ -36,7 +36,7 @@ class Program(InOrder):
     """The top command, which turns what goes wrong into a message and an exit status."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        _prepare_process()
+        _prepare_process(ctx)
         try:
             with progress.listening(listener()), warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
@@ -85,7 +85,7 @@ def _stop(message: str, status: int) -> NoReturn:
     sys.exit(status)
 
 
-def _prepare_process() -> None:
+def _prepare_process(ctx: click.Context) -> None:
     # Scanning Numba's objects for cycles, as they load and again at exit, takes 0.4 s.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
@@ -93,7 +93,8 @@ def _prepare_process() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     if threading.current_thread() is threading.main_thread():
         # Unwind as for Ctrl-C, so that drafts are removed and child processes ended.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
+        before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
+        ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
 
 
 def _discard_stdout() -> None:

@@ -15,6 +15,7 @@ from lut2hw.flow.project import MANIFEST_FILE, MODEL_FILE, Project
 from lut2hw.formats import as_model
 from lut2hw.hdl import Classifier, to_verilog
 from lut2hw.hdl.folded import FoldedClassifier
+from lut2hw.hdl.names import check_module_name
 from lut2hw.hdl.stream import AxiStreamClassifier, Core
 from lut2hw.model import Bits, Model
 from lut2hw.workflow.companions import companion_files
@@ -55,6 +56,7 @@ def compile_project(
     if bus_width is not None and interface != "stream":
         raise InputError("only a stream has a bus width; add --interface stream")
     check_folding(interface, fold, stages, learn or counter_bits is not None)
+    check_module_name(name)
     model = as_model(model)
 
     stream = interface == "stream"

@@ -132,10 +132,11 @@ class Sections(_Section):
     @field_validator("finetune", "compile", "verify", "prove", "synth", mode="before")
     @classmethod
     def _expand_switch(cls, value: Any, info: Any) -> Any:
-        word = str(value).lower()
-        if word in ("false", "no", "off") and info.field_name != "compile":
+        word = "" if value is None else str(value).lower()
+        if word in ("false", "no", "off", "none") and info.field_name != "compile":
             return None
-        return {} if word in ("true", "yes", "on", "none") else value
+        # A key with nothing under it is on, as `init` writes it.
+        return {} if word in ("true", "yes", "on", "") else value
 
 
 @dataclass(frozen=True)

@@ -95,13 +95,10 @@ def test_a_wisard_that_bleaches_row_by_row_is_folded_and_simulated(lut2hw):
     assert report["proof"] is None and "no proof covers a folded design" in result.stderr
 
 
-def test_a_run_may_end_on_a_board(lut2hw, adder):
-    Path("a.yaml").write_text("import: adder.bench\nbuild: icebreaker\nverify: no\nsynth: no\n")
-    assert "MHz" in lut2hw("run a.yaml").stdout
-    report = json.loads(Path("out/a/reports/run.json").read_text())
-    assert Path("out/a", report["build"]["bitstream"]).is_file()
-    page = Page(Path(report["page"]).read_text(encoding="utf-8"))
-    assert {"proved", f"{report['build']['fmax_mhz']:.1f} MHz"} <= page.texts
+@pytest.mark.parametrize(("word", "is_on"), [("", True), ("Yes", True), ("none", False)])
+def test_a_step_is_switched_by_a_word(tmp_path, word, is_on):
+    (tmp_path / "a.yaml").write_text(f"{TRAINING}finetune: {word}\n")
+    assert (read_config(tmp_path / "a.yaml").finetune is not None) == is_on
 
 
 def test_an_import_counts_changes_and_an_open_proof_fails(lut2hw, pets_model, monkeypatch):

@@ -1,8 +1,10 @@
 import os
 import pty
+import select
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -55,25 +57,43 @@ def test_a_closed_pipe_ends_the_command_quietly(lut2hw, adder):
     assert (process.returncode, b"Error" in complaint) == (141, False)
 
 
-def test_a_terminal_shows_progress_and_ctrl_c_leaves_no_traceback(lut2hw, adder):
+@pytest.mark.parametrize(
+    ("command", "task"), [("predict", "Predicting"), ("evaluate", "Reading r")]
+)
+def test_a_terminal_shows_progress_and_ctrl_c_leaves_no_traceback(lut2hw, adder, command, task):
     os.mkfifo("rows.csv")
-    screen, terminal = pty.openpty()
-    with subprocess.Popen(
-        [*PROGRAM, "predict", "adder.bench", "rows.csv"],
+    (screen, terminal), shown = pty.openpty(), bytearray()
+
+    def wait_for(text):
+        deadline = time.monotonic() + 120
+        while text.encode() not in shown:
+            assert time.monotonic() < deadline, shown[-500:]
+            if select.select([screen], [], [], 1)[0]:
+                shown.extend(os.read(screen, 4096))
+
+    process = subprocess.Popen(
+        [*PROGRAM, command, "adder.bench", "rows.csv"],
+        stdout=subprocess.DEVNULL,
         stderr=terminal,
         env={**os.environ, "TERM": "xterm"},
         # A test run in the background would pass on its deafness to Ctrl-C.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        os.close(terminal)
-        shown = b""
-        while b"Reading rows.csv" not in shown:
-            shown += os.read(screen, 4096)
+    )
+    os.close(terminal)
+    try:
+        wait_for(task)
         process.send_signal(signal.SIGINT)
-        while b"Interrupted." not in shown:
-            shown += os.read(screen, 4096)
-    os.close(screen)
-    assert (process.returncode, b"Traceback" in shown) == (130, False)
+        wait_for("Interrupted.")
+        assert (process.wait(), b"Traceback" in shown) == (130, False)
+    finally:
+        process.kill()
+        os.close(screen)
+
+
+def test_a_command_leaves_the_handler_of_kill_as_it_was(lut2hw, adder):
+    before = signal.getsignal(signal.SIGTERM)
+    lut2hw("info adder.bench")
+    assert signal.getsignal(signal.SIGTERM) is before
 
 
 def test_a_bug_is_not_mistaken_for_a_failed_check(lut2hw, adder, monkeypatch):

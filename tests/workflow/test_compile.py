@@ -30,6 +30,10 @@ def contents(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
+def small_model(seed, classes):
+    return dense_vote_model(seed, 6, classes, 2, arity=3)
+
+
 def model_of(features, classes):
     count = len(features)
     encoder = Encoder(features, np.arange(count), np.zeros(count, int), np.ones(count, int), True)
@@ -108,19 +112,19 @@ def test_the_same_model_gives_the_same_bytes(tmp_path):
 
 def test_compiling_again_leaves_nothing_stale(tmp_path):
     options = {"name": "old", "interface": "stream", "target": "ecp5"}
-    compile_project(random_model(1, 2), tmp_path / "a", **options).write_report("synth.json", "{}")
-    compile_project(random_model(2, 3), tmp_path / "a")
-    compile_project(random_model(2, 3), tmp_path / "b")
+    compile_project(small_model(1, 2), tmp_path / "a", **options).write_report("synth.json", "{}")
+    compile_project(small_model(2, 3), tmp_path / "a")
+    compile_project(small_model(2, 3), tmp_path / "b")
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
 
 
 def test_a_project_compiles_from_its_own_model_file(tmp_path):
-    random_model(2, 3).save(tmp_path / "model.lut2hw")
+    small_model(2, 3).save(tmp_path / "model.lut2hw")
     for stages in (1, 2):
         compile_project(tmp_path / "model.lut2hw", tmp_path, stages=stages)
     with pytest.raises(InputError, match=r"model\.lut2hw: is in the way"):
-        compile_project(random_model(1, 2), tmp_path)
-    assert Project.open(tmp_path).model.hash == random_model(2, 3).hash
+        compile_project(small_model(1, 2), tmp_path)
+    assert Project.open(tmp_path).model.hash == small_model(2, 3).hash
 
 
 @pytest.mark.parametrize(
@@ -136,8 +140,8 @@ def test_a_project_compiles_from_its_own_model_file(tmp_path):
 )
 @pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 def test_a_refused_compile_changes_nothing(tmp_path, options, message):
-    compile_project(random_model(1, 2), tmp_path, stages=1)
+    compile_project(small_model(1, 2), tmp_path, stages=1)
     before = contents(tmp_path)
     with pytest.raises(InputError, match=message):
-        compile_project(random_model(2, 3), tmp_path, **options)
+        compile_project(small_model(2, 3), tmp_path, **options)
     assert contents(tmp_path) == before
