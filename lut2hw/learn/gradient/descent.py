@@ -9,7 +9,7 @@ import numpy as np
 from lut2hw.errors import InputError
 from lut2hw.learn.examples import Examples
 from lut2hw.learn.gradient.loss import class_weights
-from lut2hw.learn.gradient.options import DescentOptions
+from lut2hw.learn.gradient.options import ClassWeight
 from lut2hw.model import Model
 from lut2hw.progress import Advance
 
@@ -45,15 +45,15 @@ class Lesson:
     def of(
         cls,
         examples: Examples,
-        options: DescentOptions,
         held_share: float,
         rng: np.random.Generator,
+        class_weight: ClassWeight = None,
         targets: np.ndarray | None = None,
     ) -> "Lesson":
         """Hold out a share of each class. The targets are the labels, unless they are given."""
         held = examples.held_out(held_share, rng) if held_share else np.zeros(len(examples), bool)
         targets = examples.labels[:, None] if targets is None else targets
-        weights = class_weights(options.class_weight, examples)
+        weights = class_weights(class_weight, examples)
         return cls(examples, targets, weights, np.flatnonzero(~held), held)
 
 

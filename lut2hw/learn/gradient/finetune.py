@@ -80,4 +80,4 @@ def _lesson(
     if share is None:
         share = _HELD_OUT if len(targets) >= _FEWEST_TO_HOLD_OUT else 0
     examples = Examples(model.encoder, planes, targets[:, 0] * has_classes, model.classes or (0, 1))
-    return Lesson.of(examples, options, share, rng, targets)
+    return Lesson.of(examples, share, rng, options.class_weight, targets)

@@ -11,15 +11,19 @@ from lut2hw.learn.gradient.blocks import MAX_ARITY
 from lut2hw.model import Label
 
 Forward = Literal["soft", "hard"]
-ClassWeight = (
-    Literal["balanced"] | dict[Label, Annotated[float, Field(gt=0, allow_inf_nan=False)]] | None
-)
 
 
 def _as_mapping(value: Any) -> Any:
     if isinstance(value, str) and "=" in value:
         return dict(item.strip().rpartition("=")[::2] for item in value.split(","))
     return value
+
+
+ClassWeight = Annotated[
+    Literal["balanced"] | dict[Label, Annotated[float, Field(gt=0, allow_inf_nan=False)]] | None,
+    BeforeValidator(_as_mapping),
+    Field(description="How much each class counts: balanced, or such as cat=3,dog=1."),
+]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -41,11 +45,6 @@ class DescentOptions:
             ge=1e-6,
             allow_inf_nan=False,
         ),
-    ] = None
-    class_weight: Annotated[
-        ClassWeight,
-        BeforeValidator(_as_mapping),
-        Field(description="How much each class counts in descent: balanced, or as cat=3,dog=1."),
     ] = None
     patience: Annotated[
         int | None,
@@ -70,6 +69,7 @@ class RelaxedOptions(DescentOptions):
 class FinetuneOptions(RelaxedOptions):
     """The options of `lut2hw.finetune`."""
 
+    class_weight: ClassWeight = None
     fixed: Annotated[
         tuple[str | int, ...],
         Listed,
@@ -129,3 +129,4 @@ class WiringOptions(DescentOptions):
     mirror: Annotated[bool, Field(description="Also train on images flipped left to right.")] = (
         False
     )
+    class_weight: ClassWeight = None

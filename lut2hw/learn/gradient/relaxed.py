@@ -137,7 +137,7 @@ class RelaxedModel:
 
 
 def _default_temperature(head: Head) -> float:
-    """No less than one vote, lest a single row's step throw an entry from end to end."""
+    """The natural one, but no less than one vote."""
     if isinstance(head, Bits):
         return 0.5
     return max(natural_temperature(head), float(np.abs(head.weight).max(initial=1)))

@@ -46,7 +46,8 @@ def train_wired(
         )
     pixels = codes if options.edges else None
     sources = Sources(examples, pixels, recipe.lut_inputs, recipe.input_luts, rng)
-    lesson = Lesson.of(sources.examples, options, validation if options.patience else 0, rng)
+    held_share = validation if options.patience else 0
+    lesson = Lesson.of(sources.examples, held_share, rng, options.class_weight)
     judge, warps = judge_of_patience(lesson, options.patience), None
     if grid is not None and codes is not None:
         usual = min(grid.shape[:2]) >= _SMALLEST_WARPED_SIDE

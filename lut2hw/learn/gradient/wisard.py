@@ -42,7 +42,7 @@ def gradient_wisard(
         blank, forward=options.forward, temperature=options.temperature, planes=examples.planes
     )
     rng.random(out=relaxed.entries, dtype=np.float32)
-    lesson = Lesson.of(examples, options, validation if options.patience else 0, rng)
+    lesson = Lesson.of(examples, validation if options.patience else 0, rng)
     epochs, rate = epochs_and_rate(options, relaxed.soft, len(lesson.training))
     steps, judge = RowSteps(relaxed, lesson, rate, rng), judge_of_patience(lesson, options.patience)
     with progress.task("Descending", epochs * len(lesson.training)) as advance:

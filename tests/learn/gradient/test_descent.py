@@ -21,7 +21,7 @@ DESCENTS = {
 }
 
 
-@pytest.mark.parametrize("name", DESCENTS)
+@pytest.mark.parametrize("name", ["wired", "finetune"])
 def test_class_weights_raise_a_rare_class(name):
     rows, labels = make_classification(6000, 8, weights=[0.95], class_sep=0.6, random_state=0)
     recalls = [
