@@ -31,7 +31,7 @@ _GATES_A_LUT, _MOST_GATES = 2.5, 2_000
 _ENOUGH_JUDGES, _MADE_UP_JUDGES, _MOST_JUDGES = 500, 10_000, 20_000
 _HELD_OUT_SHARES = 0.1, 0.25
 _TREE_CELLS, _MOST_LEAVES, _MOST_TREE_LEVELS_WIDTH = 3_000_000, 2_000, 256
-_QUICK_LEAVES = 32
+_QUICK_LEAVES, _FEWEST_TREE_ROWS = 32, 500
 _ADDITIVE_ROWS, _MOST_TERMS = 12_000, 700
 
 
@@ -76,6 +76,8 @@ def find_winner(
                 _try_gates(search, rows, judges, table.names, options.random_state)
         with progress.task("Training the best for longer"), search.in_time():
             wired.finish()
+        if search.cut_short and search.best.learner == "constant":
+            _enter_small_tree(search, rows, judges, quick)
         best, luts = _confirmed(search, wired, ladders)
     chosen = {"chosen": best.learner, "settings": best.settings}
     accuracy = {"validation_accuracy": round(best.accuracy, 4), "validation_rows": len(judges)}
@@ -114,7 +116,7 @@ def _ladders(search: Search, rows: Coded, judges: Coded, fixed: bool) -> Iterato
     """For each learner and input width, models of every size."""
     width, leaves = rows.codes.shape[1], min(3 * search.max_luts, _MOST_LEAVES)
     wide = fixed or width > _MOST_TREE_LEVELS_WIDTH
-    sample = rows.at_most(max(500, _TREE_CELLS // max(width, 50)))
+    sample = rows.at_most(max(_FEWEST_TREE_ROWS, _TREE_CELLS // max(width, 50)))
     for levels in (None,) if wide else (31, 7, 1023):
         encoder = rows.encoder if levels is None else rows.round_encoder(levels)
         yield search.judged(trees(sample, encoder, leaves), judges, "tree", thresholds=levels)
@@ -125,6 +127,12 @@ def _ladders(search: Search, rows: Coded, judges: Coded, fixed: bool) -> Iterato
         for pins in (6, target.dual_inputs or 4):
             models = additive_models(rows.at_most(_ADDITIVE_ROWS), pins, search.max_luts)
             yield search.judged(models, judges, "additive", bits=pins)
+
+
+def _enter_small_tree(search: Search, rows: Coded, judges: Coded, leaves: int) -> None:
+    """Whatever the clock says: running a little late is better than learning nothing."""
+    grown = trees(rows.at_most(_FEWEST_TREE_ROWS), rows.encoder, leaves)
+    search.climb(Candidate(tree, "tree", size, judges.accuracy(tree), {}) for size, tree in grown)
 
 
 def _try_gates(

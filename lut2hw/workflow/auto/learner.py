@@ -32,10 +32,10 @@ class AutoLearner(Learner):
     seconds: Annotated[
         float, Field(description="The time budget; more buys longer training.", ge=1, le=1e6)
     ] = 300
-    validation: Annotated[  # type: ignore[assignment]
+    validation: Annotated[
         float | None,
         Field(description="Share of the rows that judge; by default 0.1, more of few.", ge=0, lt=1),
-    ] = None
+    ] = None  # type: ignore[assignment]
 
     def _fit_model(self, table: Table, labels: np.ndarray, classes: tuple[Label, ...]) -> Model:
         self._start, self._table_to_learn = time.monotonic(), table

@@ -113,6 +113,12 @@ def test_when_time_runs_out_the_best_so_far_is_kept(clock, without_yosys):
     assert clock.now < 10 and learner.luts_ <= 40
 
 
+def test_with_no_time_at_all_it_still_learns_a_small_tree(clock, without_yosys):
+    clock.step, iris = 100, load_iris(return_X_y=True)
+    with pytest.warns(UserWarning, match="too few"):
+        assert AutoClassifier(max_luts=20, seconds=1).fit(*iris).score(*iris) > 0.9
+
+
 def test_a_model_that_is_too_large_loses_its_least_useful_votes(plain_heads):
     digits = load_digits()
     encoder = fit_encoder(as_table(digits.data), bits_per_feature=1)
