@@ -184,7 +184,7 @@ def _field_options(record: type) -> Iterator[click.Option]:
 
 
 def _alternatives(annotation: Any) -> list[Any]:
-    if get_origin(annotation) in (None, Literal, tuple, list):
+    if get_origin(annotation) in (None, Literal, tuple, list, dict):
         return [] if annotation is type(None) else [annotation]
     return [kind for branch in get_args(annotation) for kind in _alternatives(branch)]
 
