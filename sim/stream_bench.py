@@ -10,7 +10,6 @@ from cocotb.handle import Immediate
 from cocotb.triggers import Timer
 
 _HALF_PERIOD_NS = 5
-_RESETS = 12
 _INPUTS = ("rst", "s_axis_tvalid", "s_axis_tlast", "m_axis_tready")
 _OUTPUTS = ("s_axis_tready", "m_axis_tvalid", "m_axis_tlast", "short_row")
 
@@ -189,22 +188,36 @@ async def send_short_rows(link: Link, rows: int) -> None:
 async def reset_in_flight(link: Link, rows: int) -> None:
     """One cycle of reset must drop all that is inside, and the beat that is offered in it.
 
-    A bit that ignores the reset shows only if it is 1 then. So the rows inside, the beats taken and
-    the cycles waited each come to every power of two, and the queue stands at various places.
+    A bit that ignores the reset shows only if it is set then. So a reset finds a row in each stage,
+    and the rows inside and the beats taken at each power of two.
     """
-    sizes = (link.depth, link.beats - 1, link.latency)
-    counts = [[size, *(1 << bit for bit in range(size.bit_length())), 0] for size in sizes]
-    for turn in range(max(_RESETS, *map(len, counts))):
-        inside, taken, wait = (each[turn % len(each)] for each in counts)
-        for _ in range(turn % link.depth):
-            await link.send(any_row(link, rows))
-        await link.drain()
-        for _ in range(inside):
+
+    async def fill(count: int) -> None:
+        for _ in range(count):
             await link.send(any_row(link, rows), stall=1)
-        beats = link.split(link.rng.randrange(rows), last=True)
-        await link.send(beats[:taken], stall=1)
-        await link.idle(wait * (turn % 2), take=False)
-        await link.cycle(beats[taken]._replace(last=turn % 3 == 0), False, rst=True)
-        for _ in range(link.depth + 1):
-            await link.send(any_row(link, rows))
+
+    async def reset(offered: Beat | None = None) -> None:
+        await link.cycle(offered, False, rst=True)
+        await fill(link.depth)
         await link.drain()
+
+    for wait in range(link.latency):
+        await fill(1)
+        await link.idle(wait, take=False)
+        await reset()
+    for inside in _powers_of_two(link.depth):
+        await fill(inside)
+        await link.idle(link.latency, take=False)
+        await reset()
+    for taken in _powers_of_two(link.beats - 1):
+        await link.send(any_row(link, rows)[:taken])
+        await reset()
+    for taken in sorted({0, link.beats - 1}):
+        *first, final = any_row(link, rows)[: taken + 1]
+        await link.send(first)
+        await reset(final._replace(last=True))
+
+
+def _powers_of_two(most: int) -> list[int]:
+    """Those up to `most`, and `most` itself."""
+    return sorted({most, *(1 << bit for bit in range(most.bit_length()))})

@@ -9,6 +9,7 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
+from benchmarks.faults import plant
 from lut2hw.errors import InputError, ToolError
 from lut2hw.flow import simulate, verilator
 from lut2hw.flow.project import Project
@@ -22,19 +23,20 @@ from tests.projects import rewrite
 from tests.random_models import dense_vote_model, random_codes
 from tests.simulators import needs_verilator
 
-# A head of fewer votes is built of plain tables, and has no wire of scores.
-MODEL = dense_vote_model(0, 24, 3, 29)
+# A head of fewer votes is built of plain tables, and has no wire of scores. Verilator
+# treats a row of over 64 bits as an array.
+MODEL = dense_vote_model(0, 72, 3, 29)
 ROWS = random_codes(MODEL.encoder, 20)
 QUICK = {"sim": "icarus", "random_rows": 20}
 
 WRAPPER = """
-module classifier(input clk, input rst, input in_valid, input [23:0] in_data,
+module classifier(input clk, input rst, input in_valid, input [71:0] in_data,
                   output out_valid, output [1:0] out_data);
   wire valid, floating; wire [1:0] data;
   reg late_valid, seen; reg [1:0] late_data, marked;
   always @(posedge clk) begin
     {{late_valid, late_data}} <= {{valid & !rst, data}};
-    marked <= {{marked[0], in_data == 24'd{marked}}};
+    marked <= {{marked[0], in_data == 72'd{marked}}};
     seen <= seen === 1'b1 || in_valid;
   end
   honest honest(.clk(clk), .rst({rst}), .in_valid({in_valid}), .in_data(in_data),
@@ -123,6 +125,15 @@ def test_an_unknown_input_that_a_vendors_lut_ignores_is_no_fault(folder):
     assert verify(folder, **QUICK).passed
 
 
+def test_a_stream_has_its_scores_watched_and_its_reset_tried(tmp_path):
+    options = {"stages": 2, "interface": "stream", "bus_width": 24}
+    result = verify(project := compile_project(MODEL, tmp_path / "right", **options), **QUICK)
+    assert result.passed and result.scores_checked
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        assert not verify(plant("reset", project, options, tmp_path / "wrong", rng), **QUICK)
+
+
 def test_a_design_without_the_score_wire_says_so(folder):
     tamper(folder)
     result = verify(folder, **QUICK)
@@ -186,7 +197,7 @@ def test_broken_verilog_is_named(folder):
     ("options", "message"),
     [
         ({"rows": ROWS[:0]}, "no rows"),
-        ({"rows": ROWS[:, :5]}, "5 features, but the model takes 24"),
+        ({"rows": ROWS[:, :5]}, "5 features, but the model takes 72"),
         ({"row": 0}, "there is no row 0"),
         ({"random_rows": 0}, "ask for at least 1"),
         ({"random_rows": 10**9}, "past the limit"),
@@ -247,7 +258,7 @@ def test_the_pytest_helper(folder, tmp_path):
     result = assert_rtl_matches(folder, tmp_path / "rows.npy", model=MODEL, **QUICK)
     assert result.kinds["data"] == len(ROWS)
     with pytest.raises(AssertionError, match="compiled from another model"):
-        assert_rtl_matches(Project.open(folder), model=dense_vote_model(1, 24, 3, 6))
+        assert_rtl_matches(Project.open(folder), model=dense_vote_model(1, 72, 3, 6))
     tamper(folder, out_data="marked[1] ? 2'd3 : data")
     with pytest.raises(AssertionError, match=r"row 7 \(data\): out_data is 3"):
         assert_rtl_matches(folder, ROWS, **QUICK)
