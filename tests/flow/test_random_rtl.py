@@ -1,4 +1,4 @@
-"""Random Models of every shape give the same answers in RTL, on every target."""
+"""Random Models of every shape give the same answers in RTL, and are proved, on every target."""
 
 import subprocess
 
@@ -6,6 +6,7 @@ import pytest
 
 from lut2hw.external import simulators
 from lut2hw.flow.families import FAMILIES, GENERIC, cell_models, model_defines
+from lut2hw.flow.proof import prove
 from lut2hw.flow.verify import verify
 from lut2hw.workflow.compile import compile_project
 from tests.random_models import random_model
@@ -21,19 +22,26 @@ def project(request, tmp_path_factory):
     """Each target and kind of head comes up twice or more; the other options go round."""
     seed = request.param
     target, classes = TARGETS[seed % len(TARGETS)], CLASSES[seed // len(TARGETS)]
+    stream = seed % 7 in (0, 1, 4)
     return compile_project(
         random_model(seed, classes),
         tmp_path_factory.mktemp("random"),
         target=target,
-        stages=STAGES[seed % len(STAGES)],
+        stages=STAGES[seed // 2 % len(STAGES)],
         scores=classes > 0 and seed % 3 == 0,
-        interface="stream" if seed % 7 < 2 else "plain",
+        interface="stream" if stream else "plain",
+        bus_width=16 if stream and seed % 4 == 0 else None,
     )
 
 
 def test_rtl_equals_the_model(project):
     result = verify(project, sim="icarus", random_rows=50)
     assert result.passed, result.summary()
+
+
+def test_it_is_proved(project):
+    proof = prove(project)
+    assert proof, proof.summary()
 
 
 @needs_verilator

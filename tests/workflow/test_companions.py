@@ -78,6 +78,14 @@ def test_make_with_verilator(tmp_path):
     assert_both_benches_pass(tmp_path, sim="verilator")
 
 
+@pytest.mark.parametrize("kind", ["pipeline"])
+def test_a_missing_simulator_is_named(folder, tmp_path):
+    (tmp_path / "make").symlink_to(shutil.which("make"))
+    done = make(folder, PATH=tmp_path)
+    assert done.returncode != 0 and "iverilog is not on PATH" in done.stdout
+    assert "choose icarus or verilator" in make(folder, "SIM=vcs").stdout
+
+
 def tie(folder, kind, port, value):
     """Cut an output off from what drives it, by wrapping the top module."""
     path = folder / "rtl/classifier.v"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.faults import FAULTS, plant
-from benchmarks.mutations import TARGETS, campaign
+from benchmarks.mutations import campaign
 from benchmarks.referee import behave_alike
 from lut2hw.flow.proof import prove
 from lut2hw.flow.verify import verify
@@ -16,24 +16,7 @@ from lut2hw.model import Bits, Encoder, LogicBuilder, Model
 from lut2hw.workflow.compile import compile_project
 from tests.flow.proof.test_handwritten import small_model
 from tests.projects import rewrite
-from tests.random_models import dense_vote_model, random_model
-
-SHAPES = [
-    (0, {"stages": 0}),
-    (2, {"interface": "stream", "bus_width": 16, "stages": 2}),
-    (5, {}),
-    (3, {"interface": "stream", "scores": True, "stages": 0}),
-    (10, {"scores": True, "stages": 3}),
-    (1, {"stages": 1}),
-]
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_random_models_are_proved(seed, tmp_path):
-    classes, options = SHAPES[seed % len(SHAPES)]
-    target = TARGETS[seed % len(TARGETS)]
-    proof = prove(compile_project(random_model(seed, classes), tmp_path, target=target, **options))
-    assert proof, proof.summary()
+from tests.random_models import dense_vote_model
 
 
 @pytest.fixture(scope="module")
