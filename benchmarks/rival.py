@@ -10,12 +10,17 @@ from pathlib import Path
 from lut2hw.flow.design import Design
 
 
+def program() -> str:
+    """The path of dwn2rtl's command."""
+    if not (found := shutil.which(os.environ.get("DWN2RTL", "dwn2rtl"))):
+        sys.exit("Run `pip install dwn2rtl`, and put its command on PATH or name it in DWN2RTL.")
+    return found
+
+
 def dwn2rtl(checkpoint: Path, top: str, *options: str) -> Design:
     """`top` is "dwn_core", which takes encoded bits, or "dwn_top", which takes features."""
-    if not (program := shutil.which(os.environ.get("DWN2RTL", "dwn2rtl"))):
-        sys.exit("Run `pip install dwn2rtl`, and put its command on PATH or name it in DWN2RTL.")
     with tempfile.TemporaryDirectory() as folder:
-        command = [program, "build", str(checkpoint), "--out", folder, *options]
+        command = [program(), "build", str(checkpoint), "--out", folder, *options]
         subprocess.run(command, check=True, capture_output=True)
         files = {f"rtl/{path.name}": path.read_bytes() for path in sorted(Path(folder).glob("*.v"))}
     return Design(top, "generic", files)

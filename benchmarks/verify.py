@@ -1,10 +1,14 @@
 """Times `compile`, `verify` and `synth` on real designs, as a user runs them.
 
 python -m benchmarks.verify [speed] [flow] [thesis] [aig]
+
+If DWN2RTL is set, `speed` and `flow` run dwn2rtl too, and count its LUTs with the script that
+COUNT_LUTS names. Otherwise they compare with its figures below.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,12 +21,14 @@ from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks import rival
 from benchmarks.common import corpus, mnist, print_table, timed
 from lut2hw.external import simulators
 from lut2hw.external.cache import cache_folder
 from lut2hw.flow.verify import verify
 
 TARGETS = ("generic", "xilinx")
+CHECKPOINT = "models/dwn/b_784x1_2000.pt"
 FLOW_ROWS = 2_500
 # dwn2rtl 0.3.0 on the same checkpoint: its best rate in Icarus, and its whole flow with Yosys.
 RIVAL_ROWS_A_SECOND = 830
@@ -42,8 +48,12 @@ class Run(NamedTuple):
 
 
 def lut2hw(*arguments: object) -> Run:
+    return run(sys.executable, "-m", "lut2hw", *arguments)
+
+
+def run(*words: object) -> Run:
     """Run a command, which must succeed."""
-    command = [sys.executable, "-m", "lut2hw", *map(str, arguments)]
+    command = list(map(str, words))
     clock, cpu = time.perf_counter(), sum(os.times()[2:4])
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
@@ -61,8 +71,16 @@ def empty_cache() -> Iterator[None]:
 
 
 def compile_dwn(folder: Path, target: str) -> Run:
-    checkpoint = corpus() / "models/dwn/b_784x1_2000.pt"
+    checkpoint = corpus() / CHECKPOINT
     return lut2hw("compile", checkpoint, "--inputs", "u1", "--target", target, "-o", folder)
+
+
+def run_rival(folder: Path) -> list[Run]:
+    """dwn2rtl's `build`, and its `verify`, which simulates its own 2,575 vectors in Icarus."""
+    command, icarus = rival.program(), simulators.require("icarus")
+    built = run(command, "build", corpus() / CHECKPOINT, "--input-bits", 1, "--out", folder)
+    with patch.dict(os.environ, PATH=icarus.search_path):
+        return [built, run(command, "verify", folder)]
 
 
 def save_bits(path: Path, rows: int | None = None) -> np.ndarray:
@@ -73,7 +91,11 @@ def save_bits(path: Path, rows: int | None = None) -> np.ndarray:
 
 def speed(scratch: Path) -> None:
     """All MNIST test rows through 2,000 tables."""
-    bits, lines = save_bits(data := scratch / "bits.npy"), []
+    bits, lines, rival_rate = save_bits(data := scratch / "bits.npy"), [], RIVAL_ROWS_A_SECOND
+    if "DWN2RTL" in os.environ:
+        log, seconds, cpu = run_rival(scratch / "rival")[-1]
+        rival_rate = round(sum(map(int, re.findall(r"(\d+) vectors", log))) / seconds)
+        lines.append(("dwn2rtl", "command", seconds, cpu, rival_rate, 1.0))
     for target in TARGETS:
         compile_dwn(folder := scratch / target, target)
         command = ("verify", folder, "--data", data)
@@ -83,25 +105,30 @@ def speed(scratch: Path) -> None:
             call = timed(lambda folder=folder: verify(folder, bits), repeats=3)
         if not call.result.passed:
             sys.exit(call.result.summary())
-        times = {how: (run.seconds, run.cpu_seconds) for how, run in runs.items()}
+        times = {how: (done.seconds, done.cpu_seconds) for how, done in runs.items()}
         for how, (seconds, cpu) in (times | {"Python, cached": (call.seconds, None)}).items():
             rate = call.result.rows / seconds
-            lines.append((target, how, seconds, cpu, round(rate), rate / RIVAL_ROWS_A_SECOND))
+            lines.append((target, how, seconds, cpu, round(rate), rate / rival_rate))
     print_table(("Target", "Run", "Seconds", "CPU s", "Rows/s", "Against dwn2rtl"), lines)
 
 
 def flow(scratch: Path) -> None:
     """From the checkpoint to RTL that is simulated and counted."""
     save_bits(data := scratch / "bits.npy", FLOW_ROWS)
-    lines = []
+    flows, lines, rival_seconds = {}, [], float(RIVAL_FLOW_SECONDS)
+    if "DWN2RTL" in os.environ:
+        runs, count = run_rival(folder := scratch / "rival"), os.environ["COUNT_LUTS"]
+        runs.append(run(sys.executable, count, "--top", "dwn_core", *sorted(folder.glob("*.v"))))
+        flows["dwn2rtl"], rival_seconds = runs, sum(step.seconds for step in runs)
     for target in TARGETS:
         folder = scratch / target
         with empty_cache():
             runs = [compile_dwn(folder, target), lut2hw("verify", folder, "--data", data)]
-            runs.append(lut2hw("synth", folder, "--json"))
-        times, cpu = [run.seconds for run in runs], sum(run.cpu_seconds for run in runs)
-        luts = runs[-1].report["luts"]
-        lines.append((target, *times, sum(times), cpu, RIVAL_FLOW_SECONDS / sum(times), luts))
+            flows[target] = [*runs, lut2hw("synth", folder, "--json")]
+    for name, runs in flows.items():
+        times, cpu = [step.seconds for step in runs], sum(step.cpu_seconds for step in runs)
+        luts = runs[-1].report["lut_cells" if name == "dwn2rtl" else "luts"]
+        lines.append((name, *times, sum(times), cpu, rival_seconds / sum(times), luts))
     header = ("Target", "compile", "verify", "synth", "Seconds", "CPU s", "Against dwn2rtl", "LUTs")
     print_table(header, lines)
 
@@ -129,7 +156,7 @@ def _whole_way(model: Path, scratch: Path, *data: object) -> None:
         "synth": "{luts:,} LUTs, {gates:,} gates, {tool}".format(**counted.report),
     }
     runs = zip(found, (compiled, checked, counted), strict=True)
-    lines = [(name, run.seconds, run.cpu_seconds, found[name]) for name, run in runs]
+    lines = [(name, done.seconds, done.cpu_seconds, found[name]) for name, done in runs]
     print_table(("Command", "Seconds", "CPU s", "Result"), lines)
 
 
