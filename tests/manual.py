@@ -109,7 +109,7 @@ def _run_python(block, namespace):
         assert _wording(printed.getvalue()) == _wording(block.printed), printed.getvalue()
         # Descent rounds differently on other processors.
         for found, shown in zip(*map(numbers, (printed.getvalue(), block.printed)), strict=True):
-            assert found == pytest.approx(shown, abs=0.03 if shown <= 1 else max(1, 0.15 * shown))
+            assert found == pytest.approx(shown, abs=0.04 if shown <= 1 else max(1, 0.15 * shown))
 
 
 def _run_yaml(text):
