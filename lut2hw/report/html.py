@@ -37,10 +37,11 @@ def run_html(report: "RunReport", model: Model | None = None) -> str:
     return _render("run", report=report, **_pictures(model))
 
 
-def sweep_html(report: "SweepReport") -> str:
-    """The front as a chart and a table, and the other trials."""
+def sweep_html(report: "SweepReport", best: Model | None = None) -> str:
+    """The front as a chart and a table, a closer look at its `best` model, and the other trials."""
     tables = {"settings": settings, "sweep_report": sweep_report, "trial_table": trial_table}
-    return _render("sweep", report=report, chart=chart(report) if report.front else None, **tables)
+    drawn = chart(report) if report.front else None
+    return _render("sweep", report=report, chart=drawn, **tables, **_pictures(best))
 
 
 def model_html(info: "ModelInfo", model: Model | None = None) -> str:

@@ -5,14 +5,12 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from lut2hw import progress
 from lut2hw.data import Dataset
 from lut2hw.external import simulators
-from lut2hw.external.yosys import yosys_version
 from lut2hw.files import PathLike
 from lut2hw.flow.project import MODEL_FILE, Project
 from lut2hw.flow.proof import Proof, prove
@@ -32,6 +30,7 @@ from lut2hw.workflow.importing import Imported, import_model
 from lut2hw.workflow.preflight import check_run
 from lut2hw.workflow.rows import load_rows, rows_to_test, rows_to_train
 from lut2hw.workflow.train import train
+from lut2hw.workflow.versions import tool_versions
 
 _REPORT_NAME, _PAGE_NAME = "run", "run.html"
 _DESIGN_KEYS = {
@@ -149,13 +148,11 @@ def _make_hardware(settings: Config, model: Model, folder: Path) -> tuple[Projec
 
 
 def _tools(verification: Verification | None, *, used_yosys: bool) -> dict[str, str]:
-    tools = {"lut2hw": version("lut2hw"), "Amaranth": version("amaranth")}
-    if verification is not None:
-        simulator, _, release = verification.simulator.rpartition(" ")
-        tools |= {"cocotb": version("cocotb"), simulator: release}
-    if used_yosys or (verification is not None and verification.netlist):
-        tools["Yosys"] = yosys_version()[0]
-    return tools
+    if verification is None:
+        return tool_versions(used_yosys=used_yosys)
+    return tool_versions(
+        verification.simulator, used_yosys=used_yosys or bool(verification.netlist)
+    )
 
 
 @contextmanager

@@ -13,12 +13,13 @@ from lut2hw.files import PathLike, write_atomically
 from lut2hw.model import Model
 from lut2hw.report.as_json import to_json
 from lut2hw.report.html import page, sweep_html
-from lut2hw.workflow.evaluate import evaluate
+from lut2hw.workflow.evaluate import Evaluation, evaluate
 from lut2hw.workflow.outputs import check_folder
 from lut2hw.workflow.rows import rows_to_test, rows_to_train
 from lut2hw.workflow.sweep.config import read_sweep
 from lut2hw.workflow.sweep.trial import Task, Trial
 from lut2hw.workflow.sweep.workers import run_locally, run_on_cluster
+from lut2hw.workflow.versions import tool_versions
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class SweepReport:
     """`front` holds, by rising size, the `trials` that no other beats in both LUTs and accuracy.
 
     Only those have a `test_accuracy`. `resumed` counts the trials that an earlier run had finished.
-    `synthesized` is false if the LUTs are the compiler's estimate.
+    `synthesized` is false if the LUTs are the compiler's estimate. `evaluation` is that of the
+    most accurate model on the test rows, and `tools` gives the version of each that took part.
     """
 
     front: list[Trial]
@@ -36,11 +38,14 @@ class SweepReport:
     synthesized: bool
     validation_rows: int
     test_data: str | None
+    evaluation: Evaluation | None
+    tools: dict[str, str]
     folder: str
     page: str
 
     def _repr_html_(self) -> str:
-        return sweep_html(self)
+        file = Path(str(self.front[-1].model)) if self.front else None
+        return sweep_html(self, Model.load(file) if file and file.is_file() else None)
 
 
 def sweep(
@@ -79,12 +84,13 @@ def sweep(
                 trials[trial.name] = trial if trial.error else _keep(folder, trial, model)
                 advance(1)
 
-    front = []
+    front, evaluation = [], None
     for trial in _unbeaten(trials.values()):
         model_of_trial = Model.load(str(trial.model))
         test = test or rows_to_test(places, keys.data, model_of_trial)
         if test[0].labels is not None:
-            trial = replace(trial, test_accuracy=evaluate(model_of_trial, test[0]).accuracy)
+            evaluation = evaluate(model_of_trial, test[0])
+            trial = replace(trial, test_accuracy=evaluation.accuracy)
         front.append(trial)
     report = SweepReport(
         front=front,
@@ -94,11 +100,15 @@ def sweep(
         synthesized=keys.synth,
         validation_rows=len(task.validation),
         test_data=test[1] if test else None,
+        evaluation=evaluation,
+        tools=tool_versions(
+            used_yosys=keys.synth or any(t.options["kind"] == "auto" for t in asked.values())
+        ),
         folder=str(folder),
         page=str(folder / "sweep.html"),
     )
     write_atomically(folder / "sweep.json", to_json(report) + "\n")
-    write_atomically(report.page, page(Path(config).stem, sweep_html(report)))
+    write_atomically(report.page, page(Path(config).stem, report._repr_html_()))
     return report
 
 

@@ -77,6 +77,8 @@ def test_a_killed_sweep_resumes_and_draws_its_front(config, tmp_path):
     marks = [circle["class"] for circle in page.all("circle")]
     assert len(marks) == 4 and marks.count("best") == len(report.front)
     assert "wisard inputs=<b>" in page.texts
+    assert report.evaluation.accuracy == best.test_accuracy
+    assert {"The most accurate model", "What it reads", "Tools"} <= set(page.texts)
     assert json.loads((folder / "sweep.json").read_text())["front"][-1]["luts"] == best.luts
 
 
