@@ -52,7 +52,6 @@ def large_models() -> dict[str, Callable[[], Model]]:
 
     return {
         **{name: headline_models()[name] for name in ("torchlogix", "wisard16", "network")},
-        "dwn-a, s15.12": headline_models()["dwn-a"],
         "dwn-a, f32": partial(imported, DWN_A),
         "dwn-b, f32": partial(imported, DWN_B),
         "NTU small": partial(imported, "iwls2021_ntu/small.aig"),
