@@ -85,6 +85,8 @@ class Aig:
             # As in a Logic, so that one compiled version serves both.
             array.flags.writeable = False
         kept = reaching(first_gate, *arrays)
+        if kept[first_gate:].all():
+            return self
         kept[:first_gate] = True
         variable = np.cumsum(kept) - 1
         parts = (self.gates[kept[first_gate:]], self.outputs)

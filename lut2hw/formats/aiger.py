@@ -15,7 +15,7 @@ from lut2hw.formats.order import topological_order
 from lut2hw.formats.text import error_at, printable, quoted, sequential
 from lut2hw.limits import MAX_FEATURES, MAX_NODES, MAX_OUTPUTS, check_limit
 from lut2hw.model import Logic, Model
-from lut2hw.model.arrays import owners, require, starts_of
+from lut2hw.model.arrays import require
 
 _HEADER = re.compile(rb"(a[ai]g)((?:[ \t]+\d{1,18}){5,9})[ \t\r]*(?:\n|\Z)")
 _SYMBOL = re.compile(rb"([iob])(\d{1,9})[ \t](.*)")
@@ -222,8 +222,12 @@ def _as_lines(rows: np.ndarray) -> bytes:
 
 
 def _as_deltas(numbers: np.ndarray) -> bytes:
-    sizes = 1 + np.searchsorted(1 << 7 * np.arange(1, _MAX_DELTA_BYTES), numbers, "right")
-    starts = starts_of(sizes)
-    number = owners(starts)
-    rest = numbers[number] >> 7 * (np.arange(starts[-1]) - starts[number])
-    return np.where(rest > 0x7F, rest & 0x7F | 0x80, rest).astype(np.uint8).tobytes()
+    """Seven bits a byte, lowest first; a byte's top bit says that another follows."""
+    octets = np.empty((len(numbers), _MAX_DELTA_BYTES), np.uint8)
+    written, rest = np.ones(octets.shape, bool), numbers.astype(np.uint32)
+    for byte in range(_MAX_DELTA_BYTES):
+        more = rest > 0x7F
+        octets[:, byte] = rest.astype(np.uint8) | more.view(np.uint8) << 7
+        written[:, byte + 1 : byte + 2] = more[:, None]
+        rest >>= 7
+    return octets[written].tobytes()

@@ -53,19 +53,15 @@ def read_npy(path: PathLike, piece_bytes: int | None = None) -> Iterator[np.ndar
 def read_npz(path: PathLike) -> dict[str, np.ndarray]:
     """The arrays in an NPZ file, by name."""
     with naming(path):
-        return parse_npz(read_bytes(path))
-
-
-def parse_npz(content: bytes) -> dict[str, np.ndarray]:
-    """The arrays in the content of an NPZ file, by name."""
-    if not content.startswith(ZIP_MAGIC):
-        raise InputError("not an NPZ file; write one with numpy.savez")
-    arrays = {}
-    for name, member in unzip(content).items():
-        if name.endswith(".npy"):
+        if not (content := read_bytes(path)).startswith(ZIP_MAGIC):
+            raise InputError("not an NPZ file; write one with numpy.savez")
+        members, arrays = unzip(content), {}
+        # Each copy is let go once the next is made.
+        del content
+        for name in [name for name in members if name.endswith(".npy")]:
             with naming(name):
-                arrays[name.removesuffix(".npy")] = parse_npy(member)
-    return arrays
+                arrays[name.removesuffix(".npy")] = parse_npy(members.pop(name))
+        return arrays
 
 
 def parse_npy(content: bytes) -> np.ndarray:
