@@ -25,9 +25,10 @@ TABLES = ("start", "first-compile")
 
 
 def seconds(cost: Cost | None, measure: str) -> str | None:
-    if cost is None:
-        return None
-    value = getattr(cost, measure)
+    return None if cost is None else figure(getattr(cost, measure))
+
+
+def figure(value: float) -> str:
     return f"{value:.1f}" if value >= 1 else f"{value:.5f}" if value < 1e-3 else f"{value:.2g}"
 
 
@@ -45,7 +46,7 @@ def row(case: Case, folder: Path, measure: str) -> list[Any]:
     ratio = None
     if case.baseline:
         baseline = Cost(*json.loads(worker("baseline", case, folder)))
-        ratio = f"{getattr(baseline, measure) / getattr(usual, measure):.1f}x"
+        ratio = f"{figure(getattr(baseline, measure) / getattr(usual, measure))}x"
     shutil.rmtree(folder / "out", ignore_errors=True)
     times = (*commands, small, usual if len(calls) > 2 else None, large)
     return [

@@ -19,11 +19,12 @@ _ENOUGH_SECONDS = 0.2
 
 
 def api(case: Case, folder: Path) -> list[Cost]:
-    """The cost at each size, once a first call has imported and compiled what it needs."""
+    """The cost at each size, once earlier calls have imported and compiled what it needs."""
     costs = []
     for size in case.sizes:
         call = partial(case.call, *case.load(*files_of(case, size, folder)))
-        if size == case.sizes[0]:
+        # More rows may take a path through kernels that few rows leave uncompiled.
+        if size != case.sizes[-1]:
             call(new_output(folder))
         costs.append(_best(lambda call=call: call(new_output(folder))))
     return costs
