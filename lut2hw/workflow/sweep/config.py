@@ -1,12 +1,10 @@
-"""The file that `lut2hw sweep` reads, and the trials that it asks for."""
+"""The file that `lut2hw sweep` reads, and the values that it asks to try."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
-from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from lut2hw.errors import InputError
 from lut2hw.families import Family
@@ -15,6 +13,7 @@ from lut2hw.formats.yaml_file import Location, YamlFile, explain, read_yaml
 from lut2hw.learn.base import Listed
 from lut2hw.model import Label
 from lut2hw.workflow.config import Config, DataSection, Name, Sections, train_section
+from lut2hw.workflow.sweep.search import Grid, count_combinations
 
 _MAX_TRIALS = 10_000
 _DEFAULT_TRIALS = {"kind": "auto", "max_luts": [30, 100, 300, 1000, 3000]}
@@ -47,11 +46,11 @@ class SweepKeys(BaseModel):
 
 @dataclass(frozen=True)
 class SweepConfig:
-    """A checked file. Each of the `trials` holds the keys of a `train` section."""
+    """A checked file. There is one of the `grids` for each learner of each `train` section."""
 
     keys: SweepKeys
     places: Config
-    trials: list[dict[str, Any]]
+    grids: list[Grid]
 
 
 def read_sweep(path: PathLike) -> SweepConfig:
@@ -66,19 +65,15 @@ def read_sweep(path: PathLike) -> SweepConfig:
         grids = [g for i, one in enumerate(keys.train) for g in _grids(file, ("train", i), one)]
     else:
         grids = list(_grids(file, ("train",), keys.train))
-    count = sum(math.prod(map(len, grid.values())) for grid in grids)
+    count = count_combinations(grids)
     if keys.trials is None and count > _MAX_TRIALS:
-        message = f"the lists make {count:,} trials; draw at most {_MAX_TRIALS:,} with `trials: N`"
+        message = f"the lists make {count:,} trials; run at most {_MAX_TRIALS:,} with `trials: N`"
         raise file.error(("train",), message)
-    if keys.trials is None or keys.trials >= count:
-        trials = list(ParameterGrid(grids))
-    else:
-        trials = list(ParameterSampler(grids, keys.trials, random_state=keys.seed))
     places = Config(file, Sections(data=keys.data, output=keys.output), {})
-    return SweepConfig(keys, places, [{"kind": trial["kind"], **trial} for trial in trials])
+    return SweepConfig(keys, places, grids)
 
 
-def _grids(file: YamlFile, at: Location, entry: Any) -> Iterator[dict[str, list[Any]]]:
+def _grids(file: YamlFile, at: Location, entry: Any) -> Iterator[Grid]:
     """For each kind that an entry names, the checked values of each key."""
     entry = {"kind": entry} if isinstance(entry, str) else entry
     if not isinstance(entry, dict) or not entry.get("kind"):

@@ -1,8 +1,10 @@
 """Runs the trials that a folder does not hold yet, and reports those that no other beats."""
 
+import sys
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -17,6 +19,7 @@ from lut2hw.workflow.evaluate import Evaluation, evaluate
 from lut2hw.workflow.outputs import check_folder
 from lut2hw.workflow.rows import rows_to_test, rows_to_train
 from lut2hw.workflow.sweep.config import read_sweep
+from lut2hw.workflow.sweep.search import Options, count_combinations, search
 from lut2hw.workflow.sweep.trial import Task, Trial
 from lut2hw.workflow.sweep.workers import run_locally, run_on_cluster
 from lut2hw.workflow.versions import tool_versions
@@ -63,26 +66,37 @@ def sweep(
     keys, places = settings.keys, settings.places
     if workers is not None and (workers < 1 or scheduler is not None):
         raise InputError("give either 1 or more local workers, or a scheduler")
-    address = None if workers else scheduler or keys.scheduler
+    outcomes_of = partial(run_locally, workers=workers or keys.workers)
+    if not workers and (address := scheduler or keys.scheduler):
+        outcomes_of = partial(run_on_cluster, address=address)
     folder = places.output if output is None else Path(output)
     check_folder(folder, folder)
     rows, test = rows_to_train(places, keys.data)
     rows.required_labels()
     task = Task(*rows.hold_out(keys.validation, keys.seed), keys.positive, keys.target, keys.synth)
 
-    asked = {(name := task.name_of(each)): Trial(name, each) for each in settings.trials}
-    trials = {name: _kept(folder, name) or trial for name, trial in asked.items()}
-    left = [trial for trial in trials.values() if trial.model is None]
-    if left:
-        outcomes = (
-            run_on_cluster(task, left, address)
-            if address
-            else run_locally(task, left, workers or keys.workers)
-        )
-        with closing(outcomes), progress.task("Running trials", len(left)) as advance:
-            for trial, model in outcomes:
-                trials[trial.name] = trial if trial.error else _keep(folder, trial, model)
-                advance(1)
+    trials, resumed = dict[str, Trial](), set[str]()
+    total = min(count_combinations(settings.grids), keys.trials or sys.maxsize)
+    with progress.task("Running trials", total) as advance:
+
+        def run(wanted: list[Options]) -> list[Trial]:
+            names, left = list(map(task.name_of, wanted)), []
+            for name, options in zip(names, wanted, strict=True):
+                if name not in trials:
+                    trials[name] = _kept(folder, name) or Trial(name, options)
+                    if trials[name].model:
+                        resumed.add(name)
+                    else:
+                        left.append(trials[name])
+            advance(len(wanted) - len(left))
+            if left:
+                with closing(outcomes_of(task, left)) as outcomes:
+                    for trial, model in outcomes:
+                        trials[trial.name] = trial if trial.error else _keep(folder, trial, model)
+                        advance(1)
+            return [trials[name] for name in names]
+
+        search(settings.grids, keys.trials, keys.seed, run)
 
     front, evaluation = [], None
     for trial in _unbeaten(trials.values()):
@@ -95,14 +109,14 @@ def sweep(
     report = SweepReport(
         front=front,
         trials=list((trials | {trial.name: trial for trial in front}).values()),
-        resumed=len(trials) - len(left),
+        resumed=len(resumed),
         target=keys.target,
         synthesized=keys.synth,
         validation_rows=len(task.validation),
         test_data=test[1] if test else None,
         evaluation=evaluation,
         tools=tool_versions(
-            used_yosys=keys.synth or any(t.options["kind"] == "auto" for t in asked.values())
+            used_yosys=keys.synth or any(t.options["kind"] == "auto" for t in trials.values())
         ),
         folder=str(folder),
         page=str(folder / "sweep.html"),

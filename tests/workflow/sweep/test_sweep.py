@@ -13,6 +13,7 @@ import lut2hw
 from lut2hw import InputError, ToolError
 from lut2hw.cli import main
 from lut2hw.workflow.sweep.config import read_sweep
+from lut2hw.workflow.sweep.search import combinations, search
 from lut2hw.workflow.sweep.trial import Task, Trial
 from lut2hw.workflow.sweep.workers import run_locally, run_on_cluster
 from tests.manual import examples
@@ -130,9 +131,9 @@ def test_a_wrong_address_is_explained():
         next(run_on_cluster(None, [], "nonsense://"))
 
 
-def test_lists_are_multiplied_out_or_drawn_from(config):
-    def trials(train, rest=""):
-        return read_sweep(config(f"data: digits\ntrain: {train}\n{rest}")).trials
+def test_lists_are_multiplied_out(config):
+    def trials(train):
+        return combinations(read_sweep(config(f"data: digits\ntrain: {train}\n")).grids)
 
     assert trials("wisard") == [{"kind": "wisard"}]
     assert [t["layers"] for t in trials("{kind: lut-network, layers: [8, 2]}")] == [[8, 2]]
@@ -141,14 +142,52 @@ def test_lists_are_multiplied_out_or_drawn_from(config):
         [4],
     ]
     grid = "[aig, {kind: [wisard, gradient], arity: [2, 3, 4], seed: [0, 1]}]"
-    drawn = trials(grid, "trials: 5")
-    assert len(trials(grid)) == 13 and len(set(map(str, drawn))) == 5
-    assert drawn == trials(grid, "trials: 5") and all(trial in trials(grid) for trial in drawn)
+    assert len(trials(grid)) == 13
+
+
+def searched(grids, most):
+    """The trials of a search in which a larger `waste` only costs, and `aig` always fails."""
+    tried = []
+
+    def result(options):
+        if options["kind"] == "aig":
+            return Trial("", options, error="failed")
+        luts = options["size"] * (1 + options["waste"])
+        return Trial("", options, luts, options["size"] / (30 + options["waste"]))
+
+    search(grids, most, 0, lambda wanted: tried.extend(wanted) or list(map(result, wanted)))
+    return tried
+
+
+def test_a_search_learns_where_the_front_lies_and_can_be_lengthened():
+    grids = [{"kind": ["gradient"], "size": [*range(1, 30)], "waste": [*range(21)]}]
+    tried = searched(grids, 100)
+    assert len(set(map(str, tried))) == 100 and searched(grids, 21) == tried[:21]
+    # Chance would give 14 of them, give or take 3.
+    assert sum(options["waste"] <= 2 for options in tried) > 21
+
+
+def test_a_search_goes_on_past_failures_and_repeats_nothing():
+    grids = [
+        {"kind": ["aig"], "max_gates": [*range(12)]},
+        {"kind": ["gradient"], "size": [1, 2], "waste": [0, 1]},
+    ]
+    tried = searched(grids, 15)
+    assert len(set(map(str, tried))) == 15 and all(t in combinations(grids) for t in tried)
+    assert len(searched(grids[:1], 11)) == 11
+
+
+def test_a_longer_search_resumes_a_shorter_one(config, cluster, monkeypatch):
+    monkeypatch.setattr("lut2hw.workflow.sweep.search._RANDOM_TRIALS", 2)
+    text = CONFIG.replace("[30, 40]", "[30, 31, 32]")
+    short, longer = (lut2hw.sweep(config(f"{text}trials: {n}"), scheduler=cluster) for n in (3, 4))
+    assert [t.name for t in longer.trials[:3]] == [t.name for t in short.trials]
+    assert len(longer.trials) == 4 and longer.resumed == sum(not t.error for t in short.trials)
 
 
 def test_the_examples_are_right(config):
     for path in (ROOT / "examples/sweep/digits.yaml", config(examples("sweep", "yaml")[0])):
-        assert len(read_sweep(path).trials) == 7
+        assert len(combinations(read_sweep(path).grids)) == 7
 
 
 @pytest.mark.parametrize(
