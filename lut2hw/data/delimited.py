@@ -65,7 +65,12 @@ class _Reader:
         self.hopeful = {i for i in numeric if i < len(first) and is_number(first[i])}
 
     def parse(self, block: Block, wanted: Iterable[int]) -> dict[int, Cells]:
-        return parse_block(block, self._layout, wanted, self.hopeful, self._mark or ".")
+        columns = parse_block(block, self._layout, wanted, self.hopeful, self._mark or ".")
+        unsure = self._mark is None and _usual_mark(self._layout) is None
+        if unsure and (floats := {index for index, cells in columns.items() if _is_float(cells)}):
+            # Arrow took 1.000 for one, but among semicolons it may be a thousand.
+            columns |= parse_block(block, self._layout, floats, self.hopeful - floats, ".")
+        return columns
 
     def gather(self, blocks: Iterable[Block], wanted: Iterable[int]) -> dict[int, list[Cells]]:
         parts = defaultdict(list)
@@ -87,15 +92,21 @@ class _Reader:
 
     def _feature(self, index: int, cells: Cells, first_row: int) -> np.ndarray:
         if isinstance(cells, np.ndarray):
-            if self._mark is None and cells.dtype.kind == "f" and (cells > np.floor(cells)).any():
+            if self._mark is None and _is_float(cells):
                 self._settle_mark(index, ".")
             return cells
         if index in self._categorical:
             return np.array(cells.texts, object)[cells.codes]
-        mark = self._mark
-        if mark is None and (mark := decimal_mark(cells.texts, _usual_mark(self._layout))):
+        mark = self._mark or self._own_mark(index, cells.texts)
+        return narrowed(typed_column(*cells, mark, self._describe(index), first_row))
+
+    def _own_mark(self, index: int, texts: list[str]) -> str:
+        """The decimal mark of a column in a file whose first lines showed none."""
+        usual = self._own_marks.get(index) or _usual_mark(self._layout)
+        mark = decimal_mark(texts, usual) or usual or "."
+        if any(mark in text for text in texts) or mark != (usual or "."):
             self._settle_mark(index, mark)
-        return narrowed(typed_column(*cells, mark or ".", self._describe(index), first_row))
+        return mark
 
     def _settle_mark(self, index: int, mark: str) -> None:
         """The pieces of a file must not read one column in two ways."""
@@ -108,6 +119,10 @@ class _Reader:
     def _describe(self, index: int) -> str:
         names = self._layout.names
         return f"column {names[index]!r}" if names else f"column {index + 1}"
+
+
+def _is_float(cells: Cells) -> bool:
+    return isinstance(cells, np.ndarray) and cells.dtype.kind == "f"
 
 
 def _usual_mark(layout: Layout) -> str | None:

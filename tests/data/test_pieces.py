@@ -125,12 +125,32 @@ def test_a_column_is_warned_of_once(tmp_path, cut, model):
     assert len(caught) == 1
 
 
-def test_pieces_cannot_differ_in_their_decimal_mark(tmp_path, cut, model):
-    sizes = [1] * ROWS + ["1.234"] * ROWS + [1] * ROWS + ["1,5"] * ROWS
-    path = write(tmp_path / "a.csv", [[1, size, "red", "a"] for size in sizes], delimiter=";")
+def write_sizes(path, sizes, delimiter):
+    rows = [[1, size, "red", "a"] for size in sizes for _ in range(ROWS)]
+    return write(path, rows, delimiter=delimiter)
+
+
+@pytest.mark.parametrize("delimiter", ";\t")
+@pytest.mark.parametrize("early", ["1.234", "1.000"])
+def test_pieces_cannot_differ_in_their_decimal_mark(tmp_path, cut, model, delimiter, early):
+    path = write_sizes(tmp_path / "a.csv", [1, early, 1, "1,5"], delimiter)
     cut(1000)
     with pytest.raises(InputError, match="--decimal"):
         predict(model, path)
+
+
+def test_a_late_thousand_is_not_taken_for_one(tmp_path):
+    path = write_sizes(tmp_path / "a.csv", [999, "1.000"], ";")
+    with pytest.raises(InputError, match="--decimal"):
+        load_dataset(path)
+    assert load_dataset(path, decimal=",").features.column(1)[-1] == 1000
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_a_piece_settles_the_decimal_mark_for_later_ones(tmp_path, cut, model, mark):
+    path = write_sizes(tmp_path / "a.csv", [1, f"1{mark}5", f"1{mark}250"], ";")
+    cut(1000)
+    assert rows_in(*load_pieces(path, model))[-1] == [1, 1.25, "red", "a"]
 
 
 @pytest.mark.parametrize("order", "CF")
