@@ -108,10 +108,10 @@ def _tidied(body: str, delimiter: str) -> str:
     """Less the padding that Arrow would take for cells, or for text before a quotation mark."""
     if delimiter == " ":
         return re.sub(r"(?m)^ +| +(?=[ \r\n]|\Z)", "", body)
-    if '"' not in body or f'{delimiter} "' not in body:
+    cell_start = rf"(?<![^\r\n{re.escape(delimiter)}])"
+    if '"' not in body or ' "' not in body or not re.search(rf'{cell_start} +"', body):
         return body
-    mark = re.escape(delimiter)
-    return re.sub(rf'(?:(?<={mark})|(?m:^)) *("(?:[^"]|"")*")', r"\1", body)
+    return re.sub(rf'{cell_start} *("(?:[^"]|"")*")', r"\1", body)
 
 
 def _refuse_swallowed_rows(block: Block, layout: Layout, table: pa.Table) -> None:

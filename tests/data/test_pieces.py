@@ -183,3 +183,9 @@ def test_evaluating_takes_no_more_memory_for_more_rows(tmp_path, cut, monkeypatc
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] - peaks[1] < 7 * len(rows)  # Not a byte for each added row.
+
+
+@pytest.mark.parametrize("row", ['  "a", 1,"b, c",x', '"a",1,   "b, c",x'])
+def test_any_padding_before_a_quotation_mark_is_dropped(tmp_path, row):
+    (path := tmp_path / "a.csv").write_text("kind,n,words,label\n" + f"{row}\n" * 3)
+    assert rows_in(load_dataset(path)) == [["a", 1, "b, c", "x"]] * 3
