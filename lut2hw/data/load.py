@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,10 @@ def load_pieces(source: Any, model: Model, **options: Any) -> Iterator[Dataset]:
     source is one piece. `source` may also be an iterator of Datasets.
     """
     if isinstance(source, Iterator):
-        return source
+        if not isinstance(first := next(source, None), Dataset):
+            kind = type(source).__name__
+            raise InputError(f"cannot read rows from a {kind}; give a path, a frame or an array")
+        return chain([first], source)
     columns = {name: _columns(options.get(name, ())) for name in ("drop", "text")}
     return _load(source, Request(**{"split": "test", **options, **columns}, model=model), True)
 

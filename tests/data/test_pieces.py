@@ -189,3 +189,10 @@ def test_evaluating_takes_no_more_memory_for_more_rows(tmp_path, cut, monkeypatc
 def test_any_padding_before_a_quotation_mark_is_dropped(tmp_path, row):
     (path := tmp_path / "a.csv").write_text("kind,n,words,label\n" + f"{row}\n" * 3)
     assert rows_in(load_dataset(path)) == [["a", 1, "b, c", "x"]] * 3
+
+
+def test_an_open_file_is_refused(tmp_path, model):
+    with write(tmp_path / "a.csv", rows_of(3)).open() as stream:
+        for source in (stream, iter([]), iter(rows_of(3))):
+            with pytest.raises(InputError, match="give a path"):
+                predict(model, source)
