@@ -1,7 +1,7 @@
 """Chooses an Encoder from training rows: a port for each feature, and the bits read from it."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -118,8 +118,8 @@ def refuse_non_finite(table: Table) -> None:
             row = np.isfinite(column).argmin()
             fault = "missing (NaN)" if np.isnan(column[row]) else "infinite"
             raise InputError(
-                f"row {row + 1}, {table.describe_column(index)}: the value is {fault}; "
-                "fill it in or drop the row"
+                f"{table.describe_row(row)}, {table.describe_column(index)}: the value is "
+                f"{fault}; fill it in or drop the row"
             )
 
 
@@ -162,7 +162,7 @@ def _with_numbers(table: Table) -> Table:
 
     if isinstance(table.values, np.ndarray):
         return table
-    return Table(tuple(map(converted, table.values)), table.names, table.image_shape)
+    return replace(table, values=tuple(map(converted, table.values)))
 
 
 def _shared_range(table: Table) -> np.ndarray | None:

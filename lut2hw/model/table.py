@@ -15,13 +15,14 @@ class Table:
 
     A column holds numbers, or text (dtype `str` or `object`). `names` is None where the source
     has none; `image_shape` is the shape of a row before it was flattened. A piece of a longer
-    table starts at its row `first_row`, counted from 0.
+    table starts at its row `first_row`, counted from 0; scattered rows have their `places` in it.
     """
 
     values: np.ndarray | tuple[np.ndarray, ...]
     names: tuple[str, ...] | None = None
     image_shape: tuple[int, ...] | None = None
     first_row: int = 0
+    places: np.ndarray | None = None
 
     def __len__(self) -> int:
         if isinstance(self.values, tuple):
@@ -39,10 +40,15 @@ class Table:
 
     def rows(self, which: slice | np.ndarray) -> "Table":
         """The table of some rows."""
-        first = self.first_row + (which.indices(len(self))[0] if isinstance(which, slice) else 0)
-        values = self.values
+        values, first, places = self.values, self.first_row, self.places
+        if places is not None:
+            places = places[which]
+        elif isinstance(which, slice):
+            first += which.indices(len(self))[0]
+        else:
+            places = np.arange(first, first + len(self))[which]
         kept = tuple(c[which] for c in values) if isinstance(values, tuple) else values[which]
-        return Table(kept, self.names, self.image_shape, first)
+        return Table(kept, self.names, self.image_shape, first, places)
 
     def columns(self, which: Sequence[int]) -> "Table":
         """The table of some columns, in the order given."""
@@ -50,15 +56,17 @@ class Table:
             return self
         names = self.names and tuple(self.names[index] for index in which)
         if isinstance(self.values, tuple):
-            return Table(tuple(self.values[index] for index in which), names, None, self.first_row)
+            kept = tuple(self.values[index] for index in which)
+            return Table(kept, names, None, self.first_row, self.places)
         # Without a label at either end the columns are still neighbours, and need no copy.
         run = range(which[0], which[-1] + 1) if len(which) else range(0)
         picked = slice(run.start, run.stop) if list(which) == list(run) else which
-        return Table(self.values[:, picked], names, None, self.first_row)
+        return Table(self.values[:, picked], names, None, self.first_row, self.places)
 
     def describe_row(self, index: int | np.integer) -> str:
         """How a message refers to a row."""
-        return f"row {self.first_row + index + 1}"
+        place = self.first_row + index if self.places is None else self.places[index]
+        return f"row {place + 1}"
 
     def describe_column(self, index: int) -> str:
         """How a message refers to a column."""

@@ -117,6 +117,16 @@ def test_a_late_fault_is_placed_in_the_whole_file(tmp_path, cut, model, line, me
         evaluate(model, path)
 
 
+@pytest.mark.parametrize("row", range(40, 44))
+def test_a_fault_keeps_its_place_when_rows_are_held_out(tmp_path, row):
+    rows = rows_of(60)
+    rows[row - 1][1] = ""
+    training, test = load_dataset(write(tmp_path / "a.csv", rows)).hold_out(0.5)
+    for first, second in ((training, test), (test, training)):
+        with pytest.raises(InputError, match=f"row {row}, column 'size'"):
+            evaluate(train("wisard", first.rows(slice(2, None)), arity=6), second)
+
+
 def test_a_column_is_warned_of_once(tmp_path, cut, model):
     path = write(tmp_path / "a.csv", [[1, 2, "red", "a"]] * ROWS + [[1, 2, "teal", "a"]] * ROWS)
     cut(1000)
