@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from lut2hw.data.blocks import Block, open_table
-from lut2hw.data.cells import decimal_mark, is_number, typed_column
+from lut2hw.data.cells import decimal_mark, is_missing, is_number, typed_column
 from lut2hw.data.dataset import Dataset, Request, Roles
 from lut2hw.data.labels import labels_of_texts
 from lut2hw.data.layout import Layout
@@ -59,6 +59,8 @@ class _Reader:
         cells = [row.cells[i] for row in layout.sample for i in numeric if i < len(row.cells)]
         self._mark = request.decimal or decimal_mark(cells[:_SAMPLE_CELLS], _usual_mark(layout))
         self._own_marks: dict[int, str] = {}
+        known = (request.model.positive or request.model.classes) if request.model else None
+        self._labels_are_numbers = {type(label) for label in known or ()} == {int}
         first = layout.sample[0].cells
         self.wanted = roles.features + ([] if roles.label is None else [roles.label])
         # Arrow must not make dates of words. A column of numbers turns into text if need be.
@@ -87,6 +89,9 @@ class _Reader:
         labels = None
         if roles.label is not None:
             texts, codes = columns.pop(roles.label)
+            if self._labels_are_numbers:
+                # A piece of a sorted file has too few labels to show that NA is a gap.
+                texts = ["" if is_missing(text) else text for text in texts]
             labels = labels_of_texts(texts)[codes]
         return Dataset(Table(_stacked(features), names, first_row=first_row), labels, roles=roles)
 

@@ -206,3 +206,12 @@ def test_an_open_file_is_refused(tmp_path, model):
         for source in (stream, iter([]), iter(rows_of(3))):
             with pytest.raises(InputError, match="give a path"):
                 predict(model, source)
+
+
+def test_a_gap_among_sorted_labels_is_no_class(tmp_path, cut):
+    rows = [[1, row % 40, "red", row // 1500] for row in range(ROWS)]
+    model = train("wisard", write(tmp_path / "a.csv", rows), arity=2)
+    rows[500][-1] = "NA"
+    cut(1000)
+    with pytest.raises(InputError, match="row 501 has no label"):
+        evaluate(model, write(tmp_path / "a.csv", rows))
