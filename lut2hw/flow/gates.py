@@ -13,6 +13,8 @@ from lut2hw.flow.pricing import PARTS, part_of
 from lut2hw.flow.quick_luts import as_yosys_cell, with_quick_luts, with_tables_as_cells
 
 _TIDY = "bdd; muxes; strash; dc2"
+# Yosys writes a LUT that is always 0 as inputs with no cover, which ABC refuses.
+_NO_COVER = re.compile(r"^\.names (?:\S+ )+(\S+)\n(?=\.)", re.MULTILINE)
 _STATS = re.compile(r"lat =\s*(\d+)\s+and =\s*(\d+)\s+lev =\s*(\d+)")
 
 
@@ -83,7 +85,7 @@ def _modules(path: Path) -> dict[str, str]:
 
 
 def _measure(blif: str, folder: Path) -> Gates:
-    (folder / "part.blif").write_text(blif)
+    (folder / "part.blif").write_text(_NO_COVER.sub(r".names \1\n", blif))
     log = run_abc(["read_blif part.blif", _TIDY, "print_stats"], folder)
     if not (stats := _STATS.search(log)):
         raise ToolError(f"ABC could not count the gates:\n{log[-1000:]}")

@@ -114,3 +114,13 @@ def test_a_lut_feeds_one_carry_pin_and_the_others_cost_a_lut_each():
 def test_a_cell_without_a_price_is_refused():
     with pytest.raises(InputError, match="holds a DSP48E1 cell"):
         MappedNetlist({"a": cell("DSP48E1", [2])}, FAMILIES["xilinx"], "")
+
+
+def test_a_lut_that_is_always_0_has_no_gates(tmp_path):
+    builder = LogicBuilder(8)
+    # The lowest quarter of the table, which gets a LUT6 of its own, is empty.
+    table = int.from_bytes(np.random.default_rng(0).bytes(24)) << 64
+    model = Model(Encoder.of_bits(8), builder.build([builder.add_table(range(8), table)]), Bits())
+    project = compile_project(model, tmp_path / "build", target="xilinx", stages=0)
+    assert any("64'h0000000000000000" in path.read_text() for path in project.sources)
+    assert 0 < synthesize(project).gates < 192
