@@ -10,7 +10,7 @@ from lut2hw.files import PathLike, naming
 from lut2hw.formats import as_model
 from lut2hw.learn.gradient.finetune import finetune_tables
 from lut2hw.learn.gradient.options import FinetuneOptions
-from lut2hw.model import Model
+from lut2hw.model import Model, Table
 from lut2hw.workflow.evaluate import true_bits, true_classes
 from lut2hw.workflow.train import make_record
 
@@ -27,18 +27,18 @@ def finetune(model: Model | PathLike, data: Any, **options: Any) -> Model:
     dataset = load_dataset(data, split="train", label=label, model=model)
     labels = dataset.required_labels()
     with naming(dataset.source):
-        targets = _targets(model, labels)
+        targets = _targets(model, labels, dataset.features)
         return finetune_tables(model, dataset.features, targets, checked)
 
 
-def _targets(model: Model, labels: np.ndarray) -> np.ndarray:
+def _targets(model: Model, labels: np.ndarray, rows: Table) -> np.ndarray:
     if model.classes is None and model.output_bits > 1:
         text = true_bits(labels, model.output_bits).astype(f"S{model.output_bits}")
         return text.view(np.uint8).reshape(len(text), -1) - ord("0")
     classes = true_classes(labels, model.classes or (0, 1), model.positive)
     if (unknown := np.flatnonzero(classes < 0)).size:
         raise InputError(
-            f"row {unknown[0] + 1}: the label {labels[unknown[0]].item()!r} is no class of the "
-            "model, and fine-tuning adds none; drop such rows, or train anew"
+            f"{rows.describe_row(unknown[0])}: the label {labels[unknown[0]].item()!r} is no class "
+            "of the model, and fine-tuning adds none; drop such rows, or train anew"
         )
     return classes
