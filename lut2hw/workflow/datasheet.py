@@ -112,9 +112,7 @@ def _format_lines(features: Sequence[FeatureBits]) -> list[str]:
     if len(ports) > _MOST_LINES:
         lines.append("`uN.F`, `sN.F` | floor(x * 2^F), clamped to what N bits hold")
     if any(feature.categories is not None for feature in features):
-        lines.append(
-            "categories | x's place in the list, from 0; for any other x, its length"
-        )
+        lines.append("categories | x's place in the list, from 0; for any other x, its length")
     return lines
 
 

@@ -61,4 +61,6 @@ def test_damage_gives_a_clear_error(tmp_path):
 
     check_damage(read_npz, tmp_path / "a.npz", npz_bytes(a=GRID, b=GRID.T))
     check_damage(read_pieces, tmp_path / "a.npy", header((3, 4)) + GRID.tobytes())
-    check_damage(read_pieces, tmp_path / "b.npy", header((2,), "|O") + dumps(np.array([1, "a"], "O")))
+    check_damage(
+        read_pieces, tmp_path / "b.npy", header((2,), "|O") + dumps(np.array([1, "a"], "O"))
+    )

@@ -1,6 +1,5 @@
 """What holds for the AIG searches and for gradients alike."""
 
-
 import numba
 import pytest
 
