@@ -28,6 +28,11 @@ install-test: $(VENV)/.installed-test
 demo: $(VENV)/.installed
 	$(BIN)/lut2hw run examples/digits.yaml
 
+# The workers fill the cores, so pools of threads would only spin. Huge pages save the many child
+# processes most of their page faults.
+test: export OMP_NUM_THREADS := 1
+test: export OPENBLAS_NUM_THREADS := 1
+test: export GLIBC_TUNABLES := glibc.malloc.hugetlb=1
 test: install-test
 	$(BIN)/python -m pytest --numprocesses auto --dist worksteal $(PYTEST_ARGS)
 

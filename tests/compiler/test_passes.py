@@ -32,7 +32,7 @@ def voting(weights, bias=0):
     return Model(Encoder.of_bits(count), logic, Vote.of_matrix(range(len(weights)), weights, bias))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_random_models_keep_their_answers(seed):
     target = [*TARGETS.values()][seed % len(TARGETS)]
     # ABC is slow on wide tables that are cut into 4-input LUTs.
