@@ -5,6 +5,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -21,6 +22,7 @@ AFRESH = "read_bench in.bench; bdd; sop"
 
 _LINE = re.compile(r"^(\S+) *= *(?:(gnd|vdd)|LUT 0x(\w+) *\((.*)\))", re.MULTILINE)
 _WIDEST_FOR_ABC = 6
+_LONGEST_REMEMBERED = 50_000
 # The usual share of a dual-output LUT that a table of 1, 2 ... inputs takes.
 _PAIRED_SHARES = (0.3, 0.5, 0.6, 0.9, 0.95, 1.0)
 
@@ -40,7 +42,9 @@ def rewritten(
     read = {root & ~1 for root in graph.roots}.union(kept, *(cell.inputs for cell in hard))
     outputs = [cell.outputs[0] for cell in offered if cell.outputs[0] in read]
     shares = _shares(graph.target)
-    results = _run(_bench(graph, offered, outputs), shares, recipes)
+    bench = _bench(graph, offered, outputs)
+    run = _run if len(bench) <= _LONGEST_REMEMBERED else _run.__wrapped__
+    results = run(bench, shares, tuple(recipes))
 
     def area(lines: Lines) -> float:
         return sum(shares[commas] for line in lines if (commas := line[-1].count(",")))
@@ -51,11 +55,13 @@ def rewritten(
             yield graph.rebuilt(_in_order(graph, hard, _mapped_cells(lines, graph)))
 
 
-def _shares(target: Target) -> Sequence[float]:
-    return _PAIRED_SHARES if target.dual_inputs else [1.0] * target.lut_inputs
+def _shares(target: Target) -> tuple[float, ...]:
+    return _PAIRED_SHARES if target.dual_inputs else (1.0,) * target.lut_inputs
 
 
-def _run(bench: str, shares: Sequence[float], recipes: Sequence[str]) -> list[Lines]:
+@lru_cache(maxsize=128)
+def _run(bench: str, shares: tuple[float, ...], recipes: tuple[str, ...]) -> list[Lines]:
+    """ABC is most of a small compile, and searches and sweeps ask it the same again and again."""
     library = "".join(f"{inputs} {share} 1\n" for inputs, share in enumerate(shares, 1))
     commands = ["read_lut sizes.lut", AFRESH]
     for index, recipe in enumerate(recipes):
