@@ -26,8 +26,15 @@ def api(case: Case, folder: Path) -> list[Cost]:
         # More rows may take a path through kernels that few rows leave uncompiled.
         if size != case.sizes[-1]:
             call(new_output(folder))
-        costs.append(_best(lambda call=call: call(new_output(folder))))
+        costs.append(_best(partial(_afresh, call, folder)))
     return costs
+
+
+def _afresh(call: Callable[[Path], Any], folder: Path) -> None:
+    """Without what ABC answered in the call before, which had the same input."""
+    if abc := sys.modules.get("lut2hw.compiler.abc"):
+        abc.run_recipes.cache_clear()
+    call(new_output(folder))
 
 
 def baseline(case: Case, folder: Path) -> Cost:

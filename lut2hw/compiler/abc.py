@@ -43,7 +43,7 @@ def rewritten(
     outputs = [cell.outputs[0] for cell in offered if cell.outputs[0] in read]
     shares = _shares(graph.target)
     bench = _bench(graph, offered, outputs)
-    run = _run if len(bench) <= _LONGEST_REMEMBERED else _run.__wrapped__
+    run = run_recipes if len(bench) <= _LONGEST_REMEMBERED else run_recipes.__wrapped__
     results = run(bench, shares, tuple(recipes))
 
     def area(lines: Lines) -> float:
@@ -60,7 +60,7 @@ def _shares(target: Target) -> tuple[float, ...]:
 
 
 @lru_cache(maxsize=128)
-def _run(bench: str, shares: tuple[float, ...], recipes: tuple[str, ...]) -> list[Lines]:
+def run_recipes(bench: str, shares: tuple[float, ...], recipes: tuple[str, ...]) -> list[Lines]:
     """ABC is most of a small compile, and searches and sweeps ask it the same again and again."""
     library = "".join(f"{inputs} {share} 1\n" for inputs, share in enumerate(shares, 1))
     commands = ["read_lut sizes.lut", AFRESH]
