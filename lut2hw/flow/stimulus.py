@@ -3,6 +3,7 @@
 import numpy as np
 
 from lut2hw.bits import unpack
+from lut2hw.bits.sums import run_starts
 from lut2hw.model import Encoder, Model, Op, Vote
 from lut2hw.model.arrays import owners, starts_of
 
@@ -72,7 +73,7 @@ class _Edges:
         code = np.concatenate([self.lowest, self.highest, below, constant, above])
         order = np.lexsort((code, owner))
         owner, code = owner[order], code[order]
-        new = np.r_[True, (owner[1:] != owner[:-1]) | (code[1:] != code[:-1])]
+        new = run_starts(owner, code)[:-1]
         self.codes, self.count = code[new], np.bincount(owner[new])
         self.start = starts_of(self.count)[:-1]
 
